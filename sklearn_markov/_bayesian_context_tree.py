@@ -1,0 +1,211 @@
+"""The Bayesian context tree."""
+
+import warnings
+from dataclasses import replace
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from sklearn.utils import Bunch
+from sklearn.utils.validation import check_is_fitted
+
+from ._base import Attributes
+from ._checks import MAX_DEPTH, check_integer, require_memory
+from ._counts import WordCounts
+from ._incremental import CountingModel, pool
+from ._model import describe
+from .tree._bayes import Posterior, Prior
+from .tree._predictor import Predictor
+
+
+class BayesianContextTree(CountingModel):
+    """Exact Bayesian inference over all context trees up to a depth.
+
+    Each context has a Dirichlet(1/2) prior. Scores, predictions and samples
+    average over all trees; everything that describes one tree, such as
+    ``contexts_``, ``context_table`` and ``entropy_rate``, is of the most probable
+    (MAP) tree.
+
+    Parameters
+    ----------
+    max_depth : int, default=10
+        The longest context.
+    beta : float, default=None
+        The prior probability that a node is a context, from 0.5 up to but not
+        including 1. By default ``1 - 2 ** (1 - n_symbols)``.
+    skip_initial : bool, default=False
+        Take the first ``max_depth`` symbols of each sequence as given. Otherwise an
+        opening symbol whose history is too short for a tree is predicted from the
+        other openings with that history.
+    alphabet : iterable, default=None
+        The symbols, in the order of the output columns; any other then raises an
+        error. By default, the sorted symbols of the training data.
+
+    Attributes
+    ----------
+    alphabet_ : ndarray of shape (n_symbols,)
+        The symbols.
+    log_evidence_ : float
+        The log-probability of the data, averaged over trees and parameters.
+    map_log_posterior_ : float
+        The log posterior probability of the MAP tree.
+    contexts_ : list of tuple
+        The MAP tree's contexts, oldest symbol first, with those that never occur.
+    depth_ : int
+        The length of the longest context.
+    n_parameters_ : int
+        ``n_symbols - 1`` for each context, and for each shorter word that serves
+        the opening symbols of several sequences.
+    log_likelihood_ : float
+        The MAP tree's unsmoothed maximum, without the first symbol of each
+        sequence or those that ``skip_initial`` takes as given.
+    n_features_in_ : int
+        The length of the training sequences, if they were rows of a table.
+
+    References
+    ----------
+    Kontoyiannis et al. (2022). Bayesian context trees: modelling and exact
+    inference for discrete time series. doi:10.1111/rssb.12511
+
+    Examples
+    --------
+    >>> from sklearn_markov import BayesianContextTree
+    >>> model = BayesianContextTree(max_depth=4).fit(["aab" * 50])
+    >>> model.contexts_
+    [('b',), ('a', 'a'), ('b', 'a')]
+    >>> model.predict(["abaa"]).tolist()
+    ['b']
+    """
+
+    log_evidence_: float
+    _settings: tuple[int, float | None, bool]  # as they were at the fit
+
+    def __init__(
+        self,
+        max_depth: int = 10,
+        *,
+        beta: float | None = None,
+        skip_initial: bool = False,
+        alphabet: Any = None,
+    ) -> None:
+        self.max_depth = max_depth
+        self.beta = beta
+        self.skip_initial = skip_initial
+        self.alphabet = alphabet
+
+    def top_trees(self, k: int = 5) -> list[Bunch]:
+        """List the most probable trees, best first.
+
+        Parameters
+        ----------
+        k : int, default=5
+            How many, if there are that many.
+
+        Returns
+        -------
+        list of Bunch
+            Each with its ``contexts`` and ``log_posterior``.
+        """
+        check_is_fitted(self)
+        k = check_integer("k", k, 1, 10_000)
+        n_contexts = k * (len(self._tree) + self._tree.size)
+        require_memory(300 * n_contexts, f"Listing {k:,} trees", "Ask for fewer")
+        labels = self.alphabet_.tolist()
+        return [
+            Bunch(
+                contexts=[tuple(labels[a] for a in word[::-1]) for word in words],
+                log_posterior=log_posterior,
+            )
+            for log_posterior, words in _posterior(
+                self._words, *self._settings
+            ).top_trees(k)
+        ]
+
+    def sequential_log_loss(self, X: Any, train_length: int = 0) -> float:
+        """Compute the mean loss of predicting each symbol and then learning it.
+
+        A fitted model starts from what it has learnt, and an unfitted one from the
+        prior. Neither is changed.
+
+        Parameters
+        ----------
+        X : collection of sequences
+            Sequences that the model has not been fitted on.
+        train_length : int, default=0
+            How many symbols at the start of each sequence are only learnt from.
+
+        Returns
+        -------
+        float
+            Nats per symbol.
+        """
+        self._check_parameters()
+        train_length = check_integer("train_length", train_length, 0)
+        is_fitted = hasattr(self, "alphabet_")
+        sequences, _ = self._read_training(X, None, resumes=is_fitted)
+        starts = np.repeat(sequences.offsets[:-1], np.diff(sequences.offsets))
+        is_given = np.append(np.arange(len(starts)) - starts <= train_length, True)
+        given = np.where(is_given, sequences.codes, sequences.codes[0])
+        known = [self._counted()] if is_fitted else []
+        # The predictions multiply to the ratio of the evidence after and before.
+        before, after = (
+            _posterior(pool([*known, self._count(part)])[0], *self._current_settings())
+            for part in (replace(sequences, codes=given), sequences)
+        )
+        if after.n_symbols <= before.n_symbols:
+            raise ValueError(
+                "No symbol of X is left to predict. Lower train_length or, with "
+                "skip_initial, max_depth."
+            )
+        loss = before.log_evidence - after.log_evidence
+        return loss / (after.n_symbols - before.n_symbols)
+
+    def _check_parameters(self) -> None:
+        check_integer("max_depth", self.max_depth, 0, MAX_DEPTH)
+        if self.beta is not None and not (
+            isinstance(self.beta, Real) and 0.5 <= float(self.beta) < 1
+        ):
+            raise ValueError(
+                f"beta must be None, or at least 0.5 and below 1, got {self.beta!r}. "
+                "Below 0.5 the prior prefers to split contexts that never occur."
+            )
+
+    def _depth_limit(self) -> int:
+        return int(self.max_depth)
+
+    def _current_settings(self) -> tuple[int, float | None, bool]:
+        return self._depth_limit(), self.beta, bool(self.skip_initial)
+
+    def _from_counts(self, words: WordCounts) -> Attributes:
+        posterior = _posterior(words, *self._current_settings())
+        if self.skip_initial and not posterior.n_symbols:
+            warnings.warn(
+                f"No sequence is longer than max_depth={self.max_depth}, so "
+                "skip_initial leaves nothing to learn from. Lower max_depth, or use "
+                "skip_initial=False.",
+                stacklevel=5,
+            )
+        return describe(posterior.map_tree(), 0.5) | {
+            "log_evidence_": posterior.log_evidence,
+            "map_log_posterior_": posterior.map_log_posterior,
+            "_settings": self._current_settings(),
+        }
+
+    def _predictor(self) -> Predictor:
+        if "average" not in self._cache:
+            posterior = _posterior(self._words, *self._settings, whole=True)
+            self._cache["average"] = posterior.predictor()
+        return self._cache["average"]
+
+
+def _posterior(
+    words: WordCounts,
+    max_depth: int,
+    beta: float | None,
+    skip_initial: bool,
+    *,
+    whole: bool = False,
+) -> Posterior:
+    if skip_initial and max_depth:
+        words = words.without_openings()
+    return Posterior(words, Prior(max_depth, beta), whole=whole)

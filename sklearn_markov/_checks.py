@@ -1,0 +1,61 @@
+"""Checks of parameters, and the limits past which a request is refused."""
+
+import math
+import os
+from collections.abc import Collection
+from numbers import Integral, Real
+from typing import Any
+
+MAX_DEPTH = 1_000
+MAX_SYMBOLS = 2_000_000_000  # positions are 32-bit
+MEMORY_VARIABLE = "SKLEARN_MARKOV_MAX_GB"
+_DEFAULT_GIGABYTES = 4
+
+
+def require_memory(n_bytes: float, what: str, fix: str) -> None:
+    """Refuse a step before it allocates more than the limit."""
+    limit = float(os.environ.get(MEMORY_VARIABLE, _DEFAULT_GIGABYTES))
+    if n_bytes > limit * 1e9:
+        raise ValueError(
+            f"{what} would need about {n_bytes / 1e9:,.1f} GB, above the limit of "
+            f"{limit:g} GB. {fix}, or raise the limit with the environment variable "
+            f"{MEMORY_VARIABLE}."
+        )
+
+
+def check_integer(name: str, value: Any, low: int, high: int | None = None) -> int:
+    """Return ``value`` if it is a whole number in the range, ends included."""
+    if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < low:
+        raise ValueError(f"{name} must be an integer of at least {low}, got {value!r}.")
+    if high is not None and int(value) > high:
+        raise ValueError(
+            f"{name}={value} is above the limit of {high:,}. Use a smaller {name}."
+        )
+    return int(value)
+
+
+def check_choice(name: str, value: Any, choices: Collection[str]) -> str:
+    """Return ``value`` if it is one of the named choices."""
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{name} must be one of {list(choices)}, got {value!r}.")
+    return value
+
+
+def check_amount(name: str, value: Any, choices: Collection[str] = ()) -> float | str:
+    """Return ``value`` if it is a finite number of at least 0, or a named choice."""
+    if isinstance(value, str) and value in choices:
+        return value
+    is_number = isinstance(value, Real) and not isinstance(value, bool)
+    if is_number and 0 <= float(value) < math.inf:
+        return float(value)
+    others = f" or one of {list(choices)}" if choices else ""
+    raise ValueError(
+        f"{name} must be a finite number of at least 0{others}, got {value!r}."
+    )
+
+
+def check_fraction(name: str, value: Any) -> float:
+    """Return ``value`` if it lies strictly between 0 and 1."""
+    if not isinstance(value, Real) or not 0 < float(value) < 1:
+        raise ValueError(f"{name} must be a number between 0 and 1, got {value!r}.")
+    return float(value)

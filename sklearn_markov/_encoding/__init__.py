@@ -1,0 +1,21 @@
+"""The only layer that knows containers, labels and missing values."""
+
+from .containers import Batch, read_batch, read_rows
+from .encoder import check_alphabet, check_weights, encode_new, encode_training
+from .labels import label_codes, union_of_alphabets
+from .sequences import Sequences, code_dtype, decode
+
+__all__ = [
+    "Batch",
+    "Sequences",
+    "check_alphabet",
+    "check_weights",
+    "code_dtype",
+    "decode",
+    "encode_new",
+    "encode_training",
+    "label_codes",
+    "read_batch",
+    "read_rows",
+    "union_of_alphabets",
+]

@@ -1,0 +1,182 @@
+"""Fixing an alphabet and translating a batch into its codes."""
+
+import warnings
+from collections.abc import Iterable
+from itertools import compress
+from typing import Any
+
+import numpy as np
+
+from .._kernels.jit import frozen
+from .._kernels.translate import mark_present, translate
+from .containers import Batch
+from .labels import as_alphabet, is_missing, label_codes, sorted_alphabet
+from .sequences import Sequences, code_dtype
+
+_MAX_CONTINUOUS_VALUES = 1_000
+
+
+def encode_training(
+    batch: Batch,
+    *,
+    alphabet: Any = None,
+    weights: np.ndarray | None = None,
+    require_transitions: bool = True,
+) -> Sequences:
+    """Encode data to learn from, over its own alphabet or the one given.
+
+    Sequences of weight zero come out empty.
+    """
+    used = np.ones(batch.n_sequences, bool) if weights is None else weights > 0
+    found, labels = _symbols_in(batch, used)
+    if alphabet is None:
+        _check_discrete(labels, int(batch.bounds[-1]))
+        chosen = sorted_alphabet(labels)
+    else:
+        chosen = check_alphabet(alphabet)
+    codes = label_codes(labels, chosen)
+    _refuse_unseen(labels, codes, chosen)
+    sequences = _translate(batch, used, found, codes, chosen, weights)
+    if require_transitions and not _has_transitions(sequences):
+        raise ValueError(
+            "No sequence in X has two symbols, so there are no transitions to learn "
+            "from (as with n_features=1). For one sequence held as a column or as a "
+            "flat list, pass [x.ravel()] or [x]; for a column of texts, pass "
+            'df["col"], not df[["col"]].'
+        )
+    return sequences
+
+
+def encode_new(batch: Batch, alphabet: np.ndarray, *, closed: bool) -> Sequences:
+    """Encode data to score. A ``closed`` alphabet admits no other symbol."""
+    used = np.ones(batch.n_sequences, bool)
+    found, labels = _symbols_in(batch, used)
+    codes = label_codes(labels, alphabet)
+    if closed:
+        _refuse_unseen(labels, codes, alphabet)
+    elif labels and codes.min() > len(alphabet):
+        _warn_of_other_kind(labels, alphabet)
+    return _translate(batch, used, found, codes, alphabet, None)
+
+
+def _has_transitions(sequences: Sequences) -> bool:
+    """Whether any sequence holds two symbols."""
+    # Padding is gone, so a long sequence that opens with a symbol settles it.
+    first = sequences.offsets[np.argmax(np.diff(sequences.offsets) > 2)]
+    if (sequences.codes[first + 1 : first + 3] != sequences.size).sum() == 2:
+        return True
+    return bool(sequences.lengths.max() > 1)
+
+
+def check_weights(sample_weight: Any, n_sequences: int) -> np.ndarray | None:
+    """One finite, non-negative weight a sequence; None if they are all 1."""
+    if sample_weight is None:
+        return None
+    weights = np.array(np.asarray(sample_weight), dtype=np.float64)
+    if weights.ndim == 0:
+        weights = np.full(n_sequences, weights)
+    if weights.shape != (n_sequences,):
+        raise ValueError(
+            f"sample_weight has shape {weights.shape}. Give one weight for each of "
+            f"the {n_sequences} sequences."
+        )
+    if not (np.isfinite(weights).all() and weights.min() >= 0):
+        raise ValueError("sample_weight must hold finite numbers of at least 0.")
+    if not weights.any():
+        raise ValueError("Every sample_weight is zero. Make at least one positive.")
+    return None if (weights == 1).all() else weights
+
+
+def _symbols_in(batch: Batch, used: np.ndarray) -> tuple[np.ndarray, list[Any]]:
+    """The numbers and the labels of the symbols that occur."""
+    present = np.zeros(batch.symbols.span, bool)
+    mark_present(frozen(batch.symbols.values), batch.bounds, used, present)
+    found = np.flatnonzero(present)
+    labels = batch.symbols.labels_of(found)
+    if set(map(type, labels)) <= {int, str}:
+        return found, labels
+    is_symbol = [not is_missing(label) for label in labels]
+    return found[is_symbol], list(compress(labels, is_symbol))
+
+
+def _translate(
+    batch: Batch,
+    used: np.ndarray,
+    found: np.ndarray,
+    found_codes: np.ndarray,
+    alphabet: np.ndarray,
+    weights: np.ndarray | None,
+) -> Sequences:
+    size = len(alphabet)
+    table = np.full(batch.symbols.span, size, code_dtype(size))
+    table[found] = found_codes
+    values = frozen(batch.symbols.values)
+    codes = np.empty(len(values) + len(used) + 1, table.dtype)
+    offsets = np.empty(len(used) + 1, np.int64)
+    translate(values, batch.bounds, used, table, size, codes, offsets)
+    return Sequences(codes[: offsets[-1] + 1], offsets, alphabet, weights)
+
+
+def check_alphabet(alphabet: Any) -> np.ndarray:
+    """The symbols that the user lists, in their order if they have one."""
+    if not isinstance(alphabet, Iterable):
+        raise ValueError(
+            f"alphabet must list the symbols, such as 'acgt' or range(4), got "
+            f"{alphabet!r}."
+        )
+    labels = list(alphabet)
+    if not labels or len(set(labels)) < len(labels) or any(map(is_missing, labels)):
+        raise ValueError("alphabet must list each symbol once, and no missing value.")
+    is_unordered = isinstance(alphabet, set | frozenset)
+    return sorted_alphabet(labels) if is_unordered else as_alphabet(labels)
+
+
+def _check_discrete(labels: list[Any], n_symbols: int) -> None:
+    n_fractional = sum(
+        not float(label).is_integer()
+        for label in labels
+        if isinstance(label, float | np.floating)
+    )
+    advice = (
+        f"X holds {n_fractional:,} distinct non-integer values, which look continuous. "
+        "Each counts as its own symbol: bin them first, for example with "
+        "sklearn.preprocessing.KBinsDiscretizer(encode='ordinal')."
+    )
+    if n_fractional > _MAX_CONTINUOUS_VALUES:
+        raise ValueError(advice)
+    if n_fractional:
+        warnings.warn(advice, stacklevel=5)
+    elif n_symbols >= 50 and len(labels) > 0.9 * n_symbols:
+        warnings.warn(
+            f"Almost every symbol is unique ({len(labels):,} of {n_symbols:,}), so "
+            "there is little to learn. If these are identifiers, time stamps or "
+            "whole sentences, replace them with categories or split them into tokens.",
+            stacklevel=5,
+        )
+
+
+def _refuse_unseen(labels: list[Any], codes: np.ndarray, alphabet: np.ndarray) -> None:
+    outside = np.flatnonzero(codes > len(alphabet))
+    if len(outside):
+        names = ", ".join(repr(labels[i]) for i in outside[:5])
+        raise ValueError(
+            f"X holds {len(outside)} symbol(s) outside the given alphabet: {names}. "
+            "Add them to alphabet, replace them with None, or use alphabet=None."
+        )
+
+
+def _warn_of_other_kind(labels: list[Any], alphabet: np.ndarray) -> None:
+    """Words read as letters, or digits as numbers, would score in silence."""
+
+    def kinds(symbols: list[Any]) -> set[int]:
+        return {min(len(x), 2) if isinstance(x, str) else -1 for x in symbols}
+
+    known = alphabet.tolist()
+    if kinds(labels).isdisjoint(kinds(known)):
+        warnings.warn(
+            f"No symbol of X was seen in fit: X has symbols such as {labels[0]!r}, "
+            f"and the model such as {known[0]!r}. In a str each character is a "
+            "symbol, words go in a list of their own, and a column of texts is "
+            'df["col"].',
+            stacklevel=5,
+        )

@@ -1,0 +1,88 @@
+"""Encoded sequences, and the way back to the user's labels."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from .._kernels.jit import frozen
+
+
+def code_dtype(size: int) -> type[np.integer]:
+    """The type that holds ``size`` symbols, the break and the unseen symbol."""
+    return np.uint8 if size < 255 else np.int32
+
+
+@dataclass(frozen=True)
+class Sequences:
+    """Sequences in the layout that ``_kernels`` describes.
+
+    Sequence ``i`` is ``codes[offsets[i] + 1 : offsets[i + 1]]``, and every offset
+    points at a break. ``weights`` is None when they would all be 1.
+    """
+
+    codes: np.ndarray
+    offsets: np.ndarray
+    alphabet: np.ndarray
+    weights: np.ndarray | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "codes", frozen(self.codes))
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    @property
+    def size(self) -> int:
+        """The size of the alphabet, which is also the code of a break."""
+        return len(self.alphabet)
+
+    @cached_property
+    def breaks(self) -> np.ndarray:
+        """Where the breaks are: runs of symbols lie between neighbouring ones."""
+        return np.flatnonzero(self.codes == self.size)
+
+    @cached_property
+    def lengths(self) -> np.ndarray:
+        """The number of symbols in each sequence, gaps left out."""
+        return np.diff(self.offsets - np.searchsorted(self.breaks, self.offsets))
+
+    @property
+    def n_symbols(self) -> float:
+        """The weighted number of symbols."""
+        weights = 1 if self.weights is None else self.weights
+        return float(np.sum(self.lengths * weights))
+
+    def position_weights(self) -> np.ndarray | None:
+        """The weight of the sequence at each position of ``codes``."""
+        if self.weights is None:
+            return None
+        return np.repeat(self.weights, np.diff(self.offsets))
+
+    def weighted(self, weights: np.ndarray | None) -> "Sequences":
+        """The same sequences with other weights."""
+        return replace(self, weights=weights)
+
+    def select(self, chosen: np.ndarray) -> "Sequences":
+        """The sequences that a boolean mask picks."""
+        spans = np.diff(self.offsets)
+        codes = self.codes[np.append(np.repeat(chosen, spans), True)]
+        offsets = np.concatenate(([0], np.cumsum(spans[chosen])))
+        weights = None if self.weights is None else self.weights[chosen]
+        return replace(self, codes=codes, offsets=offsets, weights=weights)
+
+    def split(self, values: np.ndarray) -> list[np.ndarray]:
+        """Cut values that run parallel to ``codes`` into one array a sequence."""
+        return [values[lo + 1 : hi] for lo, hi in pairwise(self.offsets.tolist())]
+
+
+def decode(codes: np.ndarray, alphabet: np.ndarray, *, as_text: bool) -> list[Any]:
+    """Each row of a 2-D array of symbol codes as a str, or an array of labels."""
+    if not as_text:
+        return list(alphabet[codes])
+    points = np.fromiter(map(ord, alphabet), np.uint32, len(alphabet))
+    text = points[codes].tobytes().decode("utf-32-le", "surrogatepass")
+    n_rows, width = codes.shape
+    return [text[row * width : (row + 1) * width] for row in range(n_rows)]

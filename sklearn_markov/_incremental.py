@@ -1,0 +1,177 @@
+"""Models that are a function of their word counts, and so can learn in parts."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, Self, TypeVar
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted
+
+from ._base import Attributes, SequenceEstimator
+from ._counts import WordCounts, count_words, merge_counts
+from ._encoding import Sequences, union_of_alphabets
+from ._model import SequenceModel
+
+Counted = tuple[WordCounts, np.ndarray]  # with the alphabet of its codes
+_Mergeable = TypeVar("_Mergeable", bound=SequenceEstimator)
+
+
+def learns_in_parts(estimator: Any) -> bool:
+    """The condition on which an estimator has ``partial_fit``."""
+    if getattr(estimator, "max_depth", 0) is None:
+        raise AttributeError("Learning in parts needs a max_depth.")
+    if isinstance(cutoff := getattr(estimator, "cutoff", 0), str) and cutoff == "smc":
+        raise AttributeError("cutoff='smc' resamples whole sequences: use fit.")
+    return True
+
+
+def pool(parts: Sequence[Counted], alphabet: np.ndarray | None = None) -> Counted:
+    """Add up counts over one alphabet: by default, all the symbols that they have."""
+    if alphabet is None:
+        alphabet = union_of_alphabets([own for _, own in parts])
+    return merge_counts(
+        [part.relabelled(own, alphabet) for part, own in parts]
+    ), alphabet
+
+
+class CountingModel(SequenceModel):
+    """A sequence model learnt from counts, which it keeps if its depth is limited."""
+
+    _words: WordCounts
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Learn from sequences.
+
+        Parameters
+        ----------
+        X : collection of sequences
+            Strings, lists or arrays, or a table with a sequence in each row. Pass
+            one sequence as ``[x]``.
+        y : None
+            Ignored.
+        sample_weight : array-like of shape (n_sequences,), default=None
+            How many times each sequence counts.
+
+        Returns
+        -------
+        self
+            The fitted model.
+        """
+        self._check_parameters()
+        sequences, form = self._read_training(X, sample_weight)
+        return self._commit(self._learn(sequences), form)
+
+    @available_if(learns_in_parts)
+    def partial_fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Learn from more sequences, with the result of one ``fit`` on them all.
+
+        Parameters
+        ----------
+        X : collection of sequences
+            New sequences, which may bring new symbols. They are never joined to
+            earlier ones.
+        y : None
+            Ignored.
+        sample_weight : array-like of shape (n_sequences,), default=None
+            How many times each sequence counts.
+
+        Returns
+        -------
+        self
+            The fitted model.
+        """
+        if not hasattr(self, "alphabet_"):
+            return self.fit(X, sample_weight=sample_weight)
+        self._check_parameters()
+        sequences, form = self._read_training(X, sample_weight, resumes=True)
+        parts = [self._counted(), self._count(sequences)]
+        return self._commit(self._learn_parts(parts), form)
+
+    def _check_parameters(self) -> None:
+        raise NotImplementedError
+
+    def _depth_limit(self) -> int | None:
+        raise NotImplementedError
+
+    def _from_counts(self, words: WordCounts) -> Attributes:
+        raise NotImplementedError
+
+    def _count(self, sequences: Sequences) -> Counted:
+        # One symbol of history tells first symbols apart, even at depth 0.
+        return count_words(sequences, self._depth_limit() or 1), sequences.alphabet
+
+    def _counted(self) -> Counted:
+        if "_words" not in vars(self) or self._words.depth != (
+            self._depth_limit() or 1
+        ):
+            raise ValueError(
+                f"This {type(self).__name__} holds no counts of the depth that its "
+                "parameters now ask for. Call fit to start again."
+            )
+        return self._words, self.alphabet_
+
+    def _learn(self, sequences: Sequences) -> Attributes:
+        return self._learn_parts([self._count(sequences)])
+
+    def _learn_parts(
+        self, parts: Sequence[Counted], alphabet: np.ndarray | None = None
+    ) -> Attributes:
+        words, alphabet = pool(parts, alphabet)
+        return self._from_counts(words) | {"_words": words, "alphabet_": alphabet}
+
+    def _merged(self, models: Sequence[Self]) -> Attributes:
+        return self._learn_parts([model._counted() for model in models])
+
+
+def merge_models(models: Iterable[_Mergeable]) -> _Mergeable:
+    """Combine models fitted on separate shards into the model of all the data.
+
+    Parameters
+    ----------
+    models : iterable of fitted estimators
+        Of one class and with the same parameters: :class:`MarkovChain`,
+        :class:`BayesianContextTree`, or :class:`VLMC` or :class:`VLMCClassifier`
+        with a ``max_depth``. Their alphabets and classes may differ.
+
+    Returns
+    -------
+    estimator
+        A new model, equal to one fitted on all the shards at once.
+
+    Examples
+    --------
+    >>> from sklearn_markov import MarkovChain, merge_models
+    >>> shards = [["abab", "ba"], ["abcabc"]]
+    >>> merged = merge_models(MarkovChain().fit(shard) for shard in shards)
+    >>> merged.contexts_
+    [('a',), ('b',), ('c',)]
+    """
+    models = list(models)
+    if not models:
+        raise ValueError("merge_models needs at least one fitted model.")
+    first = models[0]
+    if not (hasattr(first, "partial_fit") and hasattr(first, "_merged")):
+        raise ValueError(
+            f"{first!r} keeps no counts to merge. Use a model that has partial_fit; "
+            "for VLMC and VLMCClassifier, set max_depth."
+        )
+    for model in models:
+        check_is_fitted(model)
+        if _settings(model) != _settings(first):
+            raise ValueError(
+                f"Only models with the same parameters merge, got {first!r} and "
+                f"{model!r}. Fit a clone of one estimator on each shard."
+            )
+    # What the shards disagree on, such as their width, the whole does not have.
+    shared = set.intersection(*(set(model._form().items()) for model in models))
+    merged = clone(first)
+    return merged._commit(merged._merged(models), {"_is_text": False}, dict(shared))
+
+
+def _settings(model: SequenceEstimator) -> tuple[type, dict[str, Any]]:
+    return type(model), {
+        name: list(value) if isinstance(value, Iterable) else value
+        for name, value in model.get_params().items()
+        if name not in ("n_jobs", "random_state")
+    }

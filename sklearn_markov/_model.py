@@ -1,0 +1,333 @@
+"""The interface that every sequence model shares."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import DensityMixin
+from sklearn.utils.validation import check_is_fitted
+
+from ._base import Attributes, SequenceEstimator
+from ._checks import check_fraction, check_integer, require_memory
+from ._encoding import Sequences, check_weights, decode, encode_new, read_batch
+from ._random import RandomState, draw_seeds
+from .tree._likelihood import maximum_log_likelihood
+from .tree._predictor import Predictor, final_nodes
+from .tree._rates import divergence_rate, entropy_rate
+from .tree._selection import criterion_weight
+from .tree._smoothing import smooth
+from .tree._table import context_table
+from .tree._tree import Tree
+
+
+class SequenceModel(DensityMixin, SequenceEstimator):
+    """A distribution over sequences, given by a context tree."""
+
+    n_parameters_: int
+    _tree: Tree
+    _smoothing: float | str
+
+    @property
+    def contexts_(self) -> list[tuple[Any, ...]]:
+        """The contexts as tuples, oldest symbol first; shorter ones come first."""
+        check_is_fitted(self)
+        if "contexts" not in self._cache:
+            words = self._tree.words(self._tree.context_nodes, self.alphabet_)
+            self._cache["contexts"] = words.tolist()
+        return self._cache["contexts"]
+
+    def score_samples(self, X: Any) -> np.ndarray:
+        """Compute the log-likelihood of each sequence.
+
+        Parameters
+        ----------
+        X : collection of sequences
+            The sequences to score.
+
+        Returns
+        -------
+        ndarray of shape (n_sequences,)
+            Natural logarithms. An empty sequence scores 0.
+        """
+        sequences = self._read_new(X)
+        return self._predictor().score(sequences)
+
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
+        """Compute the mean log-likelihood per symbol.
+
+        Parameters
+        ----------
+        X : collection of sequences
+            The sequences to score.
+        y : None
+            Ignored.
+        sample_weight : array-like of shape (n_sequences,), default=None
+            How many times each sequence counts.
+
+        Returns
+        -------
+        float
+            Greater is better; ``exp(-score)`` is the perplexity.
+        """
+        sequences = self._read_weighted(X, sample_weight)
+        scores = self._predictor().score(sequences)
+        if sequences.weights is not None:
+            scores = np.where(sequences.weights > 0, scores, 0) * sequences.weights
+        return float(scores.sum()) / (sequences.n_symbols or 1)
+
+    def score_positions(self, X: Any) -> list[np.ndarray]:
+        """Compute the log-probability of each symbol given those before it.
+
+        Parameters
+        ----------
+        X : collection of sequences
+            The sequences to score.
+
+        Returns
+        -------
+        list of ndarray
+            One array a sequence. A gap scores 0, and padding is left out.
+        """
+        sequences = self._read_new(X)
+        return sequences.split(self._predictor().score_positions(sequences))
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Predict the symbol that follows each sequence.
+
+        Parameters
+        ----------
+        X : collection of sequences
+            The histories, which may be empty.
+
+        Returns
+        -------
+        ndarray of shape (n_sequences,)
+            The most likely next symbols.
+        """
+        sequences = self._read_new(X)
+        predictor = self._predictor()
+        nodes = final_nodes(predictor.tree, sequences)
+        return self.alphabet_[predictor.most_likely(nodes)]
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Compute the distribution of the symbol that follows each sequence.
+
+        Parameters
+        ----------
+        X : collection of sequences
+            The histories, which may be empty.
+
+        Returns
+        -------
+        ndarray of shape (n_sequences, n_symbols)
+            Columns follow ``alphabet_``.
+        """
+        sequences = self._read_new(X)
+        predictor = self._predictor()
+        return predictor.distributions(final_nodes(predictor.tree, sequences))
+
+    def predict_proba_positions(self, X: Any) -> list[np.ndarray]:
+        """Compute the distribution predicted for each position from its past.
+
+        Parameters
+        ----------
+        X : collection of sequences
+            The sequences to follow.
+
+        Returns
+        -------
+        list of ndarray of shape (length, n_symbols)
+            One array a sequence. Columns follow ``alphabet_``.
+        """
+        sequences = self._read_new(X)
+        predictor = self._predictor()
+        return sequences.split(predictor.distributions(predictor.nodes(sequences)))
+
+    def context_positions(self, X: Any) -> list[np.ndarray]:
+        """Find the context in use at each position.
+
+        Parameters
+        ----------
+        X : collection of sequences
+            The sequences to follow.
+
+        Returns
+        -------
+        list of ndarray of tuples
+            One array a sequence. Where the history is too short for a context, or
+            was never seen, the tuple is the longest part of it in the tree.
+        """
+        sequences = self._read_new(X)
+        nodes = self._structure().nodes(sequences)
+        return sequences.split(self._tree.words(nodes, self.alphabet_))
+
+    def sample(
+        self,
+        n_sequences: int = 1,
+        length: int = 100,
+        random_state: RandomState = None,
+        *,
+        prefix: Any = (),
+    ) -> list[Any]:
+        """Draw sequences from the model.
+
+        Parameters
+        ----------
+        n_sequences : int, default=1
+            How many to draw.
+        length : int, default=100
+            The number of symbols to draw for each.
+        random_state : int, RandomState, Generator or None, default=None
+            The seed.
+        prefix : sequence, default=()
+            The history that each sequence continues. It is not returned.
+
+        Returns
+        -------
+        list
+            Strings if the model was fitted on strings, else arrays of labels.
+        """
+        check_is_fitted(self)
+        n_sequences = check_integer("n_sequences", n_sequences, 0)
+        length = check_integer("length", length, 0)
+        history = encode_new(
+            read_batch([prefix]), self.alphabet_, closed=self._is_closed
+        )
+        require_memory(
+            n_sequences * (12 * length + 4 * len(history.codes) + 128),
+            f"Drawing {n_sequences:,} sequences of {length:,} symbols",
+            "Draw fewer at a time",
+        )
+        seeds = draw_seeds(random_state, n_sequences)
+        codes = self._predictor().sample(history.codes[:-1], length, seeds)
+        return decode(codes, self.alphabet_, as_text=self._is_text)
+
+    def aic(self, X: Any, sample_weight: Any = None) -> float:
+        """Compute AIC: keep the fitted structure and maximise the likelihood on X.
+
+        Parameters
+        ----------
+        X : collection of sequences
+            Usually the training data, as the criterion is an in-sample one.
+        sample_weight : array-like of shape (n_sequences,), default=None
+            How many times each sequence counts.
+
+        Returns
+        -------
+        float
+            Lower is better.
+        """
+        return self._criterion("aic", self._read_weighted(X, sample_weight))
+
+    def bic(self, X: Any, sample_weight: Any = None) -> float:
+        """Compute BIC: keep the fitted structure and maximise the likelihood on X.
+
+        Parameters
+        ----------
+        X : collection of sequences
+            Usually the training data, as the criterion is an in-sample one.
+        sample_weight : array-like of shape (n_sequences,), default=None
+            How many times each sequence counts.
+
+        Returns
+        -------
+        float
+            Lower is better.
+        """
+        return self._criterion("bic", self._read_weighted(X, sample_weight))
+
+    def context_table(self, confidence: float = 0.95) -> dict[str, np.ndarray]:
+        """Tabulate the contexts, with a row for each context and next symbol.
+
+        Parameters
+        ----------
+        confidence : float, default=0.95
+            The coverage of the intervals.
+
+        Returns
+        -------
+        dict of ndarray
+            Columns for :class:`pandas.DataFrame`: ``context``, ``symbol``, ``count``
+            (of the symbol after the context), ``total`` (of all symbols after it),
+            ``probability`` (what the model predicts, smoothing included), and
+            ``lower`` and ``upper``, the Wilson interval for ``count / total``.
+        """
+        check_is_fitted(self)
+        check_fraction("confidence", confidence)
+        return context_table(self._structure(), self.alphabet_, confidence)
+
+    def entropy_rate(self) -> float:
+        """Compute the long-run entropy of the model's sequences.
+
+        Returns
+        -------
+        float
+            Nats per symbol.
+        """
+        check_is_fitted(self)
+        return entropy_rate(self._structure())
+
+    def divergence_rate(self, other: "SequenceModel") -> float:
+        """Compute the Kullback-Leibler divergence rate from this model to another.
+
+        Parameters
+        ----------
+        other : fitted sequence model
+            A model whose alphabet includes this one's.
+
+        Returns
+        -------
+        float
+            The log-likelihood per symbol that ``other`` loses on this model's
+            sequences. Infinite if it rules out something that this model allows.
+        """
+        check_is_fitted(self)
+        other = as_sequence_model(other)
+        return divergence_rate(
+            self._structure(), self.alphabet_, other._structure(), other.alphabet_
+        )
+
+    def _structure(self) -> Predictor:
+        """The fitted tree, predicting from its own smoothed counts."""
+        if "structure" not in self._cache:
+            mixture = smooth(self._tree, self._smoothing)
+            self._cache["structure"] = Predictor(self._tree, mixture)
+        return self._cache["structure"]
+
+    def _predictor(self) -> Predictor:
+        """What the model predicts with."""
+        return self._structure()
+
+    def _read_weighted(self, X: Any, sample_weight: Any) -> Sequences:
+        sequences = self._read_new(X)
+        return sequences.weighted(check_weights(sample_weight, len(sequences)))
+
+    def _criterion(self, name: str, sequences: Sequences) -> float:
+        fit = maximum_log_likelihood(self._structure().nodes(sequences), sequences)
+        return (
+            criterion_weight(name, sequences.n_symbols) * self.n_parameters_ - 2 * fit
+        )
+
+
+def describe(tree: Tree, smoothing: float | str) -> Attributes:
+    """The attributes that follow from a fitted tree."""
+    fit = tree.fit()
+    return {
+        "_tree": tree,
+        "_smoothing": smoothing,
+        "depth_": int(tree.depth[-1]),
+        "n_parameters_": fit.n_parameters,
+        "log_likelihood_": fit.log_likelihood,
+    }
+
+
+def as_sequence_model(estimator: Any) -> SequenceModel:
+    """A fitted model, or the one that a selector or a search has chosen."""
+    check_is_fitted(estimator)
+    model = getattr(estimator, "best_estimator_", estimator)
+    if not isinstance(model, SequenceModel):
+        raise TypeError(
+            "Expected a fitted MarkovChain, VLMC or BayesianContextTree, got "
+            f"{type(estimator).__name__}. For a classifier, pass one of its "
+            "estimators_; for a pipeline, its last step."
+        )
+    return model

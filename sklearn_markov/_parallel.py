@@ -1,0 +1,52 @@
+"""Running seeded tasks in batches through joblib."""
+
+import math
+import sys
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
+
+import numpy as np
+from joblib import Parallel, delayed, effective_n_jobs
+
+_Result = TypeVar("_Result")
+
+# Compiled code cannot be interrupted, so a batch lasts a fraction of a second.
+_NANOSECONDS_A_BATCH = 2e8
+_LEAST_NANOSECONDS_TO_SHARE = 2e7
+
+
+def map_seeds(
+    function: Callable[..., _Result],
+    arguments: tuple[Any, ...],
+    seeds: np.ndarray,
+    cost: float,
+    n_jobs: int | None,
+    progress: str | None = None,
+) -> list[_Result]:
+    """Call ``function(*arguments, some_seeds)`` until the seeds are used up.
+
+    ``cost`` is a rough time for one seed, in nanoseconds. With a ``progress``
+    label, the count of finished seeds goes to standard error.
+    """
+    work = cost * len(seeds)
+    n_workers = effective_n_jobs(n_jobs)
+    if work < _LEAST_NANOSECONDS_TO_SHARE:
+        n_workers = 1
+    n_batches = n_workers * math.ceil(work / _NANOSECONDS_A_BATCH / n_workers)
+    batches = np.array_split(seeds, max(min(n_batches, len(seeds)), 1))
+    results: Iterator[_Result]
+    if n_workers == 1:
+        results = (function(*arguments, batch) for batch in batches)
+    else:
+        parallel = Parallel(n_jobs, prefer="threads", return_as="generator")
+        results = parallel(delayed(function)(*arguments, batch) for batch in batches)
+    finished, n_done = [], 0
+    for result, batch in zip(results, batches, strict=True):
+        finished.append(result)
+        n_done += len(batch)
+        if progress:
+            end = "\n" if n_done == len(seeds) else ""
+            print(
+                f"\r{progress}: {n_done:,} of {len(seeds):,}", end=end, file=sys.stderr
+            )
+    return finished

@@ -1,0 +1,112 @@
+"""Scoring, predicting and sampling with a tree."""
+
+import math
+from functools import cached_property
+
+import numpy as np
+
+from .._checks import require_memory
+from .._encoding import Sequences, code_dtype
+from .._kernels import machine
+from ._tree import Tree
+
+_NO_SCORES, _NO_NODES = np.empty(0), np.empty(0, np.int32)
+_CELLS_AT_A_TIME = 1 << 22
+
+
+class Predictor:
+    """A tree with a distribution at each node."""
+
+    def __init__(self, tree: Tree, mixture: machine.Mixture) -> None:
+        self.tree, self._mixture = tree, mixture
+        self._probability, self._passed = np.empty((2, len(tree.counts)))
+        machine.blend(tree.links, mixture, self._probability, self._passed)
+        with np.errstate(divide="ignore"):
+            self._log_probability = np.log(self._probability)
+
+    @cached_property
+    def unseen_score(self) -> float:
+        """The score of a symbol outside the alphabet: below any other at the root."""
+        root = self.distributions(np.zeros(1, np.int32))[0]
+        return math.log(min(root[root > 0].min(), 1 / (self.tree.totals[0] + 1)) / 2)
+
+    def score(self, sequences: Sequences, unseen: float | None = None) -> np.ndarray:
+        """The log-likelihood of each sequence."""
+        return self._run(sequences, unseen, _NO_SCORES, _NO_NODES)
+
+    def score_positions(
+        self, sequences: Sequences, unseen: float | None = None
+    ) -> np.ndarray:
+        """Log-probabilities parallel to the codes, 0 at breaks."""
+        scores = np.zeros(len(sequences.codes))
+        self._run(sequences, unseen, scores, _NO_NODES)
+        return scores
+
+    def nodes(self, sequences: Sequences) -> np.ndarray:
+        """The node in use at each position of the codes."""
+        nodes = np.zeros(len(sequences.codes), np.int32)
+        self._run(sequences, None, _NO_SCORES, nodes)
+        return nodes
+
+    def distributions(self, nodes: np.ndarray) -> np.ndarray:
+        """The next-symbol distribution of each node."""
+        require_memory(
+            8 * len(nodes) * self.tree.size,
+            f"A table of {len(nodes):,} by {self.tree.size:,} probabilities",
+            "Ask for fewer sequences or contexts at a time",
+        )
+        rows = np.full((len(nodes), self.tree.size), -1.0)
+        machine.distributions(
+            self.tree.links,
+            self._mixture,
+            self._passed,
+            self._probability,
+            nodes.astype(np.int32, copy=False),
+            rows,
+        )
+        return rows
+
+    def most_likely(self, nodes: np.ndarray) -> np.ndarray:
+        """The code of the most likely symbol after each node."""
+        distinct, inverse = np.unique(nodes, return_inverse=True)
+        n_parts = len(distinct) * self.tree.size // _CELLS_AT_A_TIME + 1
+        parts = np.array_split(distinct, n_parts)
+        return np.concatenate([self.distributions(p).argmax(1) for p in parts])[inverse]
+
+    def sample(self, prefix: np.ndarray, length: int, seeds: np.ndarray) -> np.ndarray:
+        """A row of codes for each seed, continuing ``prefix``, which opens with a break."""
+        rows = np.empty((len(seeds), len(prefix) + length), code_dtype(self.tree.size))
+        rows[:, : len(prefix)] = prefix
+        machine.sample(
+            self.tree.links, self._mixture, *self._sums, len(prefix), seeds, rows
+        )
+        return rows[:, len(prefix) :]
+
+    @cached_property
+    def _sums(self) -> np.ndarray:
+        sums = np.empty((2, len(self.tree.counts)))
+        for values, row in zip(self._mixture[:2], sums, strict=True):
+            machine.accumulate(self.tree.links.starts, values, row)
+        return sums
+
+    def _run(
+        self,
+        sequences: Sequences,
+        unseen: float | None,
+        scores: np.ndarray,
+        nodes: np.ndarray,
+    ) -> np.ndarray:
+        totals = np.empty(len(sequences))
+        machine.score(
+            self.tree.links, self._mixture, self._passed, self._log_probability,
+            self.unseen_score if unseen is None else unseen,
+            sequences.codes, sequences.offsets, totals, scores, nodes,
+        )  # fmt: skip
+        return totals
+
+
+def final_nodes(tree: Tree, sequences: Sequences) -> np.ndarray:
+    """The node that predicts the symbol after each sequence."""
+    nodes = np.empty(len(sequences), np.int32)
+    machine.final_nodes(tree.links, sequences.codes, sequences.offsets, nodes)
+    return nodes

@@ -1,0 +1,50 @@
+"""Long-run entropy and divergence."""
+
+from itertools import zip_longest
+
+import numpy as np
+from scipy.special import entr, rel_entr
+
+from .._encoding import label_codes
+from ._predictor import Predictor
+from ._states import nodes_of_words, occupancy, tree_of_words
+
+
+def entropy_rate(predictor: Predictor) -> float:
+    """The mean entropy of the next symbol."""
+    tree = predictor.tree
+    states = tree_of_words(tree.levels(), tree.size, closed=True)
+    rows = predictor.distributions(nodes_of_words(tree, states.levels()))
+    return float(occupancy(states, rows) @ entr(rows).sum(axis=1))
+
+
+def divergence_rate(
+    source: Predictor,
+    alphabet: np.ndarray,
+    other: Predictor,
+    other_alphabet: np.ndarray,
+) -> float:
+    """The mean divergence of the two next-symbol distributions, along the source."""
+    outward = label_codes(alphabet.tolist(), other_alphabet)
+    if outward.max() > len(other_alphabet):
+        raise ValueError(
+            f"The other model has never seen {alphabet.tolist()[outward.argmax()]!r}. "
+            "Fit both models with the same alphabet."
+        )
+    size = len(alphabet)
+    inward = label_codes(other_alphabet.tolist(), alphabet)
+    translated = (inward[words] for words in other.tree.levels())
+    possible = [words[(words < size).all(axis=1)] for words in translated]
+    both = [
+        np.concatenate([words for words in pair if words is not None])
+        for pair in zip_longest(source.tree.levels(), possible)
+    ]
+    states = tree_of_words(both, size, closed=True)
+    levels = states.levels()
+    rows = source.distributions(nodes_of_words(source.tree, levels))
+    other_nodes = nodes_of_words(other.tree, [outward[words] for words in levels])
+    other_rows = other.distributions(other_nodes)[:, outward]
+    shares = occupancy(states, rows)
+    visited = shares > 0
+    divergences = rel_entr(rows[visited], other_rows[visited]).sum(axis=1)
+    return max(float(shares[visited] @ divergences), 0.0)

@@ -1,0 +1,108 @@
+"""A context tree as a finite Markov chain, and where that chain spends its time."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.sparse import csr_array, eye_array
+from scipy.sparse.csgraph import breadth_first_order, connected_components
+from scipy.sparse.linalg import spsolve
+
+from .._checks import require_memory
+from .._encoding import Sequences, code_dtype
+from ._predictor import final_nodes
+from ._tree import Tree
+
+_MOST_STATES_TO_FACTORISE = 5_000
+_MOST_ITERATIONS = 100_000
+
+
+def tree_of_words(levels: Sequence[np.ndarray], size: int, *, closed: bool) -> Tree:
+    """The smallest tree with these words (rows, most recent symbol first).
+
+    A ``closed`` tree also holds each word less its latest symbol, so that a node
+    and the next symbol always settle the next node. Every node counts every symbol.
+    """
+    words = [np.empty((0, len(levels)), np.int32)]
+    parents = []
+    for level in levels[:0:-1]:
+        deeper = words[-1]
+        needed = [deeper[:, :-1], level, *([deeper[:, 1:]] if closed else [])]
+        distinct, inverse = np.unique(
+            np.concatenate(needed), return_inverse=True, axis=0
+        )
+        parents.append(inverse.ravel()[: len(deeper)])
+        words.append(distinct)
+        n_cells = sum(len(w) * (size * 64 + w.shape[1] * 4) for w in words)
+        require_memory(n_cells, "Listing the model's states", "Use a smaller tree")
+    parents.append(np.zeros(len(words[-1]), np.int64))
+    words, parents = words[:0:-1], parents[:0:-1]
+    sizes = [1, *map(len, words)]
+    firsts = np.cumsum([0, *sizes])
+    n_nodes = int(firsts[-1])
+    parent = np.concatenate([[0], *map(np.add, parents, firsts)], dtype=np.int32)
+    return Tree(
+        parent=parent,
+        symbol=np.concatenate([[0], *(w[:, -1] for w in words)], dtype=np.int32),
+        depth=np.repeat(np.arange(len(sizes), dtype=np.int32), sizes),
+        complete=np.bincount(parent[1:], minlength=n_nodes) > 0,
+        starts=np.arange(n_nodes + 1, dtype=np.int32) * np.int32(size),
+        followers=np.tile(np.arange(size, dtype=np.int32), n_nodes),
+        counts=np.full(n_nodes * size, 1 / size),
+        first_counts=np.zeros(size),
+        is_stated=True,
+    )
+
+
+def as_histories(words: np.ndarray, size: int) -> Sequences:
+    """Rows of codes, most recent symbol first, as sequences with an unknown past."""
+    codes = np.full((len(words), words.shape[1] + 2), size, code_dtype(size))
+    codes[:, 1], codes[:, 2:] = size + 1, words[:, ::-1]
+    offsets = np.arange(len(words) + 1) * codes.shape[1]
+    flat = np.append(codes, codes.dtype.type(size))
+    return Sequences(flat, offsets, np.arange(size))
+
+
+def nodes_of_words(tree: Tree, levels: Sequence[np.ndarray]) -> np.ndarray:
+    """The deepest node that matches each word."""
+    found = [final_nodes(tree, as_histories(words, tree.size)) for words in levels]
+    return np.concatenate(found)
+
+
+def occupancy(states: Tree, probabilities: np.ndarray) -> np.ndarray:
+    """The long-run share of time in each node of a closed tree, from its root."""
+    shape = (len(states), len(states))
+    steps = csr_array((probabilities.ravel(), states.links.jump, states.starts), shape)
+    steps = steps.copy()
+    steps.eliminate_zeros()
+    steps.sum_duplicates()
+    start = np.zeros(len(states))
+    start[0] = 1
+    if len(states) <= _MOST_STATES_TO_FACTORISE:
+        # The limit of discounted visits also covers periodic and reducible chains.
+        discounted = eye_array(len(states)) - (1 - 1e-12) * steps.T
+        shares = np.atleast_1d(spsolve(discounted.tocsc(), start))
+    else:
+        shares = _iterate(steps.T.tocsr(), start)
+    shares = np.where(_is_recurrent(steps), np.maximum(shares, 1e-300), 0)
+    return shares / shares.sum()
+
+
+def _is_recurrent(steps: csr_array) -> np.ndarray:
+    """Whether each state is reached from the root and then visited for ever."""
+    _, component = connected_components(steps, connection="strong")
+    source, target = (component[ends] for ends in steps.nonzero())
+    recurrent = np.zeros(len(component), bool)
+    recurrent[breadth_first_order(steps, 0, return_predecessors=False)] = True
+    return recurrent & ~np.isin(component, source[source != target])
+
+
+def _iterate(inflow: csr_array, shares: np.ndarray) -> np.ndarray:
+    for _ in range(_MOST_ITERATIONS):
+        change = inflow @ shares - shares
+        shares = shares + 0.75 * change  # a partial step damps cycles
+        if np.abs(change).sum() < 1e-11:
+            return shares
+    raise ValueError(
+        "The model forgets its start too slowly to compute long-run averages. Use "
+        "more smoothing or a smaller tree."
+    )

@@ -1,0 +1,48 @@
+"""The table of contexts, with counts, probabilities and intervals."""
+
+import numpy as np
+from scipy.special import ndtri
+
+from .._checks import require_memory
+from ._predictor import Predictor
+
+
+def context_table(
+    predictor: Predictor, alphabet: np.ndarray, confidence: float
+) -> dict[str, np.ndarray]:
+    """Columns with a row for each context and next symbol."""
+    tree = predictor.tree
+    nodes = tree.context_nodes
+    require_memory(
+        100 * len(nodes) * tree.size,
+        f"A table of {len(nodes):,} contexts by {tree.size:,} symbols",
+        "Use a smaller tree, or predict_proba on the contexts that you need",
+    )
+    probabilities = predictor.distributions(nodes).ravel()
+    if tree.is_stated:
+        counts, totals = np.zeros((2, len(probabilities)))
+        lower, upper = probabilities.copy(), probabilities.copy()
+    else:
+        counts = tree.count_matrix[nodes].toarray().ravel()
+        totals = np.repeat(tree.totals[nodes], tree.size)
+        lower, upper = _wilson_intervals(counts, totals, confidence)
+    return {
+        "context": np.repeat(tree.words(nodes, alphabet), tree.size),
+        "symbol": np.tile(alphabet, len(nodes)),
+        "count": counts,
+        "total": totals,
+        "probability": probabilities,
+        "lower": lower,
+        "upper": upper,
+    }
+
+
+def _wilson_intervals(
+    counts: np.ndarray, totals: np.ndarray, confidence: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Score intervals, which stay inside [0, 1] and hold for rare symbols."""
+    z = ndtri(0.5 + confidence / 2)
+    share = counts / np.where(totals > 0, totals, 1)
+    centre = (counts + z * z / 2) / (totals + z * z)
+    spread = z * np.sqrt(counts * (1 - share) + z * z / 4) / (totals + z * z)
+    return (centre - spread).clip(0, share), (centre + spread).clip(share, 1)
