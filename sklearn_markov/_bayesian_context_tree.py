@@ -143,10 +143,9 @@ class BayesianContextTree(CountingModel):
         train_length = check_integer("train_length", train_length, 0)
         is_fitted = hasattr(self, "alphabet_")
         sequences, _ = self._read_training(X, None, resumes=is_fitted)
-        starts = np.repeat(sequences.offsets[:-1], np.diff(sequences.offsets))
-        is_given = np.append(np.arange(len(starts)) - starts <= train_length, True)
+        is_given = np.append(sequences.places() <= train_length, True)
         given = np.where(is_given, sequences.codes, sequences.codes[0])
-        known = [self._counted()] if is_fitted else []
+        known = [self._counts_of(self)] if is_fitted else []
         # The predictions multiply to the ratio of the evidence after and before.
         before, after = (
             _posterior(pool([*known, self._count(part)])[0], *self._current_settings())

@@ -85,8 +85,8 @@ class CountingModel(SequenceModel):
             return self.fit(X, sample_weight=sample_weight)
         self._check_parameters()
         sequences, form = self._read_training(X, sample_weight, resumes=True)
-        parts = [self._counted(), self._count(sequences)]
-        return self._commit(self._learn_parts(parts), form)
+        parts = [self._counts_of(self), self._count(sequences)]
+        return self._commit(self._learn_counts(pool(parts)), form)
 
     def _check_parameters(self) -> None:
         raise NotImplementedError
@@ -101,27 +101,25 @@ class CountingModel(SequenceModel):
         # One symbol of history tells first symbols apart, even at depth 0.
         return count_words(sequences, self._depth_limit() or 1), sequences.alphabet
 
-    def _counted(self) -> Counted:
-        if "_words" not in vars(self) or self._words.depth != (
-            self._depth_limit() or 1
-        ):
+    def _counts_of(self, model: "CountingModel") -> Counted:
+        """The counts of a fitted model, if they suit this one's parameters."""
+        words = vars(model).get("_words")
+        if words is None or words.depth != (self._depth_limit() or 1):
             raise ValueError(
                 f"This {type(self).__name__} holds no counts of the depth that its "
                 "parameters now ask for. Call fit to start again."
             )
-        return self._words, self.alphabet_
+        return words, model.alphabet_
 
     def _learn(self, sequences: Sequences) -> Attributes:
-        return self._learn_parts([self._count(sequences)])
+        return self._learn_counts(self._count(sequences))
 
-    def _learn_parts(
-        self, parts: Sequence[Counted], alphabet: np.ndarray | None = None
-    ) -> Attributes:
-        words, alphabet = pool(parts, alphabet)
+    def _learn_counts(self, counted: Counted) -> Attributes:
+        words, alphabet = counted
         return self._from_counts(words) | {"_words": words, "alphabet_": alphabet}
 
-    def _merged(self, models: Sequence[Self]) -> Attributes:
-        return self._learn_parts([model._counted() for model in models])
+    def _merged(self, models: Sequence[Self], form: Attributes) -> Attributes:
+        return self._learn_counts(pool([self._counts_of(model) for model in models]))
 
 
 def merge_models(models: Iterable[_Mergeable]) -> _Mergeable:
@@ -165,8 +163,9 @@ def merge_models(models: Iterable[_Mergeable]) -> _Mergeable:
             )
     # What the shards disagree on, such as their width, the whole does not have.
     shared = set.intersection(*(set(model._form().items()) for model in models))
+    form = {"_is_text": False} | dict(shared)
     merged = clone(first)
-    return merged._commit(merged._merged(models), {"_is_text": False}, dict(shared))
+    return merged._commit(merged._merged(models, form), form)
 
 
 def _settings(model: SequenceEstimator) -> tuple[type, dict[str, Any]]:

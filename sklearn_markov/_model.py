@@ -11,7 +11,7 @@ from ._checks import check_fraction, check_integer, require_memory
 from ._encoding import Sequences, check_weights, decode, encode_new, read_batch
 from ._random import RandomState, draw_seeds
 from .tree._likelihood import maximum_log_likelihood
-from .tree._predictor import Predictor, final_nodes
+from .tree._predictor import Predictor, deepest_nodes, final_nodes
 from .tree._rates import divergence_rate, entropy_rate
 from .tree._selection import criterion_weight
 from .tree._smoothing import smooth
@@ -140,7 +140,8 @@ class SequenceModel(DensityMixin, SequenceEstimator):
         """
         sequences = self._read_new(X)
         predictor = self._predictor()
-        return sequences.split(predictor.distributions(predictor.nodes(sequences)))
+        nodes = deepest_nodes(predictor.tree, sequences)
+        return sequences.split(predictor.distributions(nodes))
 
     def context_positions(self, X: Any) -> list[np.ndarray]:
         """Find the context in use at each position.
@@ -157,7 +158,7 @@ class SequenceModel(DensityMixin, SequenceEstimator):
             was never seen, the tuple is the longest part of it in the tree.
         """
         sequences = self._read_new(X)
-        nodes = self._structure().nodes(sequences)
+        nodes = deepest_nodes(self._tree, sequences)
         return sequences.split(self._tree.words(nodes, self.alphabet_))
 
     def sample(
@@ -302,7 +303,7 @@ class SequenceModel(DensityMixin, SequenceEstimator):
         return sequences.weighted(check_weights(sample_weight, len(sequences)))
 
     def _criterion(self, name: str, sequences: Sequences) -> float:
-        fit = maximum_log_likelihood(self._structure().nodes(sequences), sequences)
+        fit = maximum_log_likelihood(deepest_nodes(self._tree, sequences), sequences)
         return (
             criterion_weight(name, sequences.n_symbols) * self.n_parameters_ - 2 * fit
         )

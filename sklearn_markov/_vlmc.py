@@ -50,7 +50,7 @@ class VLMC(CountingModel):
         For ``"smc"``: a symbol after which the past no longer matters. By default,
         one that no context of the BIC tree reaches past; if there is none, the
         shortest such word.
-    n_resamples : int, default=200
+    n_resamples : int, default=100
         For ``"smc"``: how many resamples to draw at each of its two sizes.
     n_jobs : int, default=None
         For ``"smc"``: how many joblib workers resample.
@@ -94,6 +94,8 @@ class VLMC(CountingModel):
     ['1']
     """
 
+    _scale = 1.0  # a classifier raises it while it prunes its larger classes
+
     def __init__(
         self,
         cutoff: float | str = "bic",
@@ -104,7 +106,7 @@ class VLMC(CountingModel):
         smoothing: float | str = "kneser-ney",
         alphabet: Any = None,
         renewal_symbol: Any = None,
-        n_resamples: int = 200,
+        n_resamples: int = 100,
         n_jobs: int | None = None,
         random_state: RandomState = None,
     ) -> None:
@@ -193,7 +195,8 @@ class VLMC(CountingModel):
         return sequences if self.max_depth is None else self._count(sequences)[0]
 
     def _selector(self, source: WordCounts | Sequences) -> Selector:
-        return Selector(source, self.method, self._depth_limit(), self.min_count)
+        depth = self._depth_limit()
+        return Selector(source, self.method, depth, self.min_count, self._scale)
 
     def _describe(self, tree: Tree, cutoff: float) -> Attributes:
         return describe(tree, self.smoothing) | {"cutoff_": float(cutoff)}

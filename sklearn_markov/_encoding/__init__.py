@@ -2,7 +2,7 @@
 
 from .containers import Batch, read_batch, read_rows
 from .encoder import check_alphabet, check_weights, encode_new, encode_training
-from .labels import label_codes, union_of_alphabets
+from .labels import is_missing, label_codes, number_objects, union_of_alphabets
 from .sequences import Sequences, code_dtype, decode
 
 __all__ = [
@@ -14,7 +14,9 @@ __all__ = [
     "decode",
     "encode_new",
     "encode_training",
+    "is_missing",
     "label_codes",
+    "number_objects",
     "read_batch",
     "read_rows",
     "union_of_alphabets",

@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
+from scipy.special import entr
 
 from .._kernels.jit import frozen
 
@@ -50,16 +51,47 @@ class Sequences:
         return np.diff(self.offsets - np.searchsorted(self.breaks, self.offsets))
 
     @property
+    def each_weight(self) -> np.ndarray:
+        """The weight of each sequence."""
+        return np.ones(len(self)) if self.weights is None else self.weights
+
+    @property
+    def n_sequences(self) -> float:
+        """The weighted number of sequences."""
+        return float(self.each_weight.sum())
+
+    @property
     def n_symbols(self) -> float:
         """The weighted number of symbols."""
-        weights = 1 if self.weights is None else self.weights
-        return float(np.sum(self.lengths * weights))
+        return float(np.sum(self.lengths * self.each_weight))
+
+    @cached_property
+    def resolving_length(self) -> float:
+        """How long a word must be to occur about once, were symbols independent."""
+        counts = np.bincount(self.codes[:-1], self.position_weights())[: self.size]
+        entropy = entr(np.sort(counts) / counts.sum()).sum()
+        return float(np.log(max(counts.sum(), 2)) / max(entropy, 0.1))
+
+    @cached_property
+    def ranks(self) -> np.ndarray:
+        """A rank for each code that follows from its use, not its label or row order."""
+        places = self.places() % 1021.0
+        marks = (places * places + 1) * self.by_position(self.each_weight)
+        sums = np.bincount(self.codes[:-1], marks, self.size + 1)
+        sums[self.size] = -1
+        return np.argsort(np.argsort(sums, kind="stable"))
+
+    def by_position(self, values: np.ndarray) -> np.ndarray:
+        """Repeat a value for each sequence along ``codes``, less the final break."""
+        return np.repeat(values, np.diff(self.offsets))
+
+    def places(self) -> np.ndarray:
+        """Each position's place in its sequence, from 1; 0 for the break before it."""
+        return np.arange(self.offsets[-1]) - self.by_position(self.offsets[:-1])
 
     def position_weights(self) -> np.ndarray | None:
-        """The weight of the sequence at each position of ``codes``."""
-        if self.weights is None:
-            return None
-        return np.repeat(self.weights, np.diff(self.offsets))
+        """The weight at each position, or None if there are no weights."""
+        return None if self.weights is None else self.by_position(self.weights)
 
     def weighted(self, weights: np.ndarray | None) -> "Sequences":
         """The same sequences with other weights."""
@@ -68,7 +100,7 @@ class Sequences:
     def select(self, chosen: np.ndarray) -> "Sequences":
         """The sequences that a boolean mask picks."""
         spans = np.diff(self.offsets)
-        codes = self.codes[np.append(np.repeat(chosen, spans), True)]
+        codes = self.codes[np.append(self.by_position(chosen), True)]
         offsets = np.concatenate(([0], np.cumsum(spans[chosen])))
         weights = None if self.weights is None else self.weights[chosen]
         return replace(self, codes=codes, offsets=offsets, weights=weights)

@@ -58,7 +58,8 @@ def _find(symbols: np.ndarray, lo: int, hi: int, symbol: int, size: int) -> int:
 
 
 @inline
-def _entry(links: Links, node: int, symbol: int) -> int:
+def find_entry(links: Links, node: int, symbol: int) -> int:
+    """The entry of a symbol after a node, or -1."""
     lo, hi = links.starts[np.uint64(node)], links.starts[np.uint64(node + 1)]
     return _find(links.followers, np.int64(lo), np.int64(hi), symbol, links.size)
 
@@ -89,7 +90,7 @@ def link(links: Links) -> None:
         for e in range(links.starts[node], links.starts[node + 1]):
             target, older, above = 0, np.int64(links.followers[e]), -1
             if node:
-                above = _entry(links, np.int64(links.parent[node]), older)
+                above = find_entry(links, np.int64(links.parent[node]), older)
                 target, older = (
                     np.int64(links.jump[above]),
                     np.int64(links.symbol[node]),
@@ -133,7 +134,7 @@ def _back_off(
     flat, weight = mixture.flat[node] / links.size, mixture.scale[node]
     while node:
         node = np.int64(links.parent[node])
-        e = _entry(links, node, symbol)
+        e = find_entry(links, node, symbol)
         if e >= 0:
             return flat + weight * passed[e]
         weight *= mixture.carry[node]
@@ -150,7 +151,7 @@ def _follow(links: Links, entry: int, codes: np.ndarray, position: int) -> int:
 @inline
 def advance(links: Links, node: int, codes: np.ndarray, position: int) -> int:
     """The node in use once the symbol at ``position`` has been read."""
-    e = _entry(links, node, np.int64(codes[np.uint64(position)]))
+    e = find_entry(links, node, np.int64(codes[np.uint64(position)]))
     return _follow(links, e, codes, position)
 
 
@@ -165,21 +166,18 @@ def score(
     offsets: np.ndarray,
     totals: np.ndarray,
     scores: np.ndarray,
-    nodes: np.ndarray,
 ) -> None:
-    """Score each sequence; also fill ``scores`` and ``nodes`` unless they are empty."""
+    """Score each sequence; also each position, unless ``scores`` is empty."""
     opening = max(_child(links, 0, links.size), 0)
     for sequence in range(len(totals)):
         node, total = opening, 0.0
         for i in range(offsets[sequence] + 1, offsets[sequence + 1]):
             symbol = np.int64(codes[np.uint64(i)])
-            if len(nodes):
-                nodes[i] = node
             if symbol >= links.size:
                 is_gap = symbol == links.size
                 value, node = (0.0, opening) if is_gap else (unseen, 0)
             else:
-                e = _entry(links, node, symbol)
+                e = find_entry(links, node, symbol)
                 if e >= 0:
                     value = log_probability[np.uint64(e)]
                 else:
@@ -190,6 +188,15 @@ def score(
             if len(scores):
                 scores[i] = value
         totals[sequence] = total
+
+
+@kernel
+def trace(links: Links, codes: np.ndarray, nodes: np.ndarray) -> None:
+    """The node in use at each position."""
+    node = 0
+    for i in range(len(codes)):
+        nodes[i] = node
+        node = advance(links, node, codes, i)
 
 
 @kernel
@@ -294,6 +301,6 @@ def sample(
                 if not 0 <= symbol < links.size:
                     continue
                 row[i] = symbol
-                e = _entry(links, node, symbol)
+                e = find_entry(links, node, symbol)
             node = _follow(links, e, row, i)
             i += 1

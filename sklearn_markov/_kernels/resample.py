@@ -7,7 +7,7 @@ import numpy as np
 
 from .jit import inline, kernel
 from .machine import Links, advance
-from .random import next_bits, next_uniform
+from .random import next_uniform
 
 
 class Blocks(NamedTuple):
@@ -18,18 +18,6 @@ class Blocks(NamedTuple):
     ends: np.ndarray
     chances: np.ndarray  # cumulative; from 0 to 1, and for opening blocks on to 2
     guide: np.ndarray  # the first candidate for each equal slice of the chances
-
-
-@kernel
-def fingerprint(
-    codes: np.ndarray, ranks: np.ndarray, bounds: np.ndarray, prints: np.ndarray
-) -> None:
-    """Hash each block, so that blocks can be ordered by content."""
-    for block in range(len(prints)):
-        value = np.uint64(0)
-        for i in range(bounds[block], bounds[block + 1]):
-            value = next_bits(value + np.uint64(ranks[codes[i]]))[1]
-        prints[block] = value
 
 
 @inline

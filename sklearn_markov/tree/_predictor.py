@@ -10,7 +10,7 @@ from .._encoding import Sequences, code_dtype
 from .._kernels import machine
 from ._tree import Tree
 
-_NO_SCORES, _NO_NODES = np.empty(0), np.empty(0, np.int32)
+_NO_SCORES = np.empty(0)
 _CELLS_AT_A_TIME = 1 << 22
 
 
@@ -32,21 +32,15 @@ class Predictor:
 
     def score(self, sequences: Sequences, unseen: float | None = None) -> np.ndarray:
         """The log-likelihood of each sequence."""
-        return self._run(sequences, unseen, _NO_SCORES, _NO_NODES)
+        return self._run(sequences, unseen, _NO_SCORES)
 
     def score_positions(
         self, sequences: Sequences, unseen: float | None = None
     ) -> np.ndarray:
         """Log-probabilities parallel to the codes, 0 at breaks."""
         scores = np.zeros(len(sequences.codes))
-        self._run(sequences, unseen, scores, _NO_NODES)
+        self._run(sequences, unseen, scores)
         return scores
-
-    def nodes(self, sequences: Sequences) -> np.ndarray:
-        """The node in use at each position of the codes."""
-        nodes = np.zeros(len(sequences.codes), np.int32)
-        self._run(sequences, None, _NO_SCORES, nodes)
-        return nodes
 
     def distributions(self, nodes: np.ndarray) -> np.ndarray:
         """The next-symbol distribution of each node."""
@@ -94,15 +88,21 @@ class Predictor:
         sequences: Sequences,
         unseen: float | None,
         scores: np.ndarray,
-        nodes: np.ndarray,
     ) -> np.ndarray:
         totals = np.empty(len(sequences))
         machine.score(
             self.tree.links, self._mixture, self._passed, self._log_probability,
             self.unseen_score if unseen is None else unseen,
-            sequences.codes, sequences.offsets, totals, scores, nodes,
+            sequences.codes, sequences.offsets, totals, scores,
         )  # fmt: skip
         return totals
+
+
+def deepest_nodes(tree: Tree, sequences: Sequences) -> np.ndarray:
+    """The node in use at each position of the codes."""
+    nodes = np.empty(len(sequences.codes), np.int32)
+    machine.trace(tree.links, sequences.codes, nodes)
+    return nodes
 
 
 def final_nodes(tree: Tree, sequences: Sequences) -> np.ndarray:

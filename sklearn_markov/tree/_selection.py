@@ -69,12 +69,16 @@ class Path:
             for name in ("aic", "bic")
         }
 
-    def best(self, criterion: str) -> int:
-        """The row with the lowest AIC or BIC; the smaller tree on a tie."""
-        values = self.table[criterion]
-        return int(
-            np.flatnonzero(values <= values.min() + tolerance(self.n_symbols))[-1]
-        )
+    def losses(self, penalty: float) -> np.ndarray:
+        """Minus the log-likelihood of each tree, plus a penalty for each context."""
+        n_charged = self.table["n_parameters"] / max(self.tree.size - 1, 1)
+        return penalty * n_charged - self.table["log_likelihoods"]
+
+    def best(self, penalty: float) -> int:
+        """The row with the lowest loss; the smaller tree on a tie."""
+        losses = self.losses(penalty)
+        ties = np.flatnonzero(losses <= losses.min() + tolerance(self.n_symbols))
+        return int(ties[-1])
 
     def pruned(self, cutoff: float) -> Tree:
         """The tree at a cutoff no smaller than the floor."""
@@ -89,6 +93,7 @@ class Selector:
     method: str
     max_depth: int | None
     min_count: float
+    scale: float = 1.0  # select as if there were this many times less data
 
     @cached_property
     def n_symbols(self) -> float:
@@ -126,21 +131,23 @@ class Selector:
     def select(self, cutoff: float | str) -> tuple[Tree, float]:
         """The tree for a number, ``"aic"`` or ``"bic"``, and its cutoff."""
         if not isinstance(cutoff, str):
-            return self.path(cutoff).tree, cutoff
-        penalty = criterion_weight(cutoff, self.n_symbols) * (self.source.size - 1) / 2
+            return self.path(cutoff * self.scale).tree, cutoff * self.scale
+        weight = criterion_weight(cutoff, self.n_symbols / self.scale)
+        penalty = weight * (self.source.size - 1) / 2
         if self.method == "ctm":
             return self.select(penalty)
-        path = self._path_with_optimum(cutoff, penalty)
-        best = float(path.table["cutoffs"][path.best(cutoff)])
+        penalty *= self.scale
+        path = self._path_with_optimum(penalty) if cutoff == "bic" else self.path()
+        best = float(path.table["cutoffs"][path.best(penalty)])
         return path.pruned(best), best
 
-    def _path_with_optimum(self, criterion: str, penalty: float) -> Path:
+    def _path_with_optimum(self, penalty: float) -> Path:
         """Leave out the many weak nodes, if their slack proves that none can win."""
-        if criterion == "bic" and self.n_symbols > 2_000:
+        if self.n_symbols > 2_000:
             floor = min(penalty / 3, 0.4 * math.log(self.n_symbols))
             path = self.path(floor, penalty)
-            values = path.table[criterion]
-            if path.best(criterion) and values[0] - 2 * path.slack > values.min():
+            losses = path.losses(penalty)
+            if path.best(penalty) and losses[0] - path.slack > losses.min():
                 return path
         return self.path()
 

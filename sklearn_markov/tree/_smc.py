@@ -8,7 +8,8 @@ from scipy.special import stdtr
 
 from .._checks import require_memory
 from .._encoding import Sequences, label_codes
-from .._kernels.resample import Blocks, fingerprint, resampled_gains
+from .._kernels.resample import Blocks, resampled_gains
+from .._kernels.sketch import fingerprint
 from .._parallel import map_seeds
 from ._selection import Path, Selector, tolerance
 from ._tree import Tree
@@ -64,8 +65,9 @@ def smallest_maximizer(
     """The first champion whose successor gains less than in proportion to the size."""
     path = selector.path()
     cutoffs = _champion_cutoffs(path)
-    blocks = _cut_blocks(sequences, renewal, path.tree)
-    lengths = [max(round(share * path.n_symbols), 2) for share in _SIZES]
+    blocks = _cut_blocks(sequences, renewal)
+    n_symbols = path.n_symbols / selector.scale
+    lengths = [max(round(share * n_symbols), 2) for share in _SIZES]
     require_memory(4 * lengths[-1], "A resample", "Use smaller sample weights")
     n_tested = 1
     while n_tested < len(cutoffs):
@@ -94,7 +96,7 @@ def _champion_cutoffs(path: Path) -> np.ndarray:
     return cutoffs[distinct]
 
 
-def _cut_blocks(sequences: Sequences, renewal: np.ndarray, tree: Tree) -> Blocks:
+def _cut_blocks(sequences: Sequences, renewal: np.ndarray) -> Blocks:
     """Cut after each renewal and each break."""
     codes, size = sequences.codes, sequences.size
     renews = codes == renewal[-1]
@@ -102,13 +104,11 @@ def _cut_blocks(sequences: Sequences, renewal: np.ndarray, tree: Tree) -> Blocks
         renews &= np.roll(codes, lag) == symbol
     bounds = np.flatnonzero(renews | (codes == size)) + 1
     starts, ends = bounds[:-1], bounds[1:]
-    weights = sequences.position_weights()
-    weights = np.ones(len(starts)) if weights is None else weights[starts - 1]
+    weights = sequences.by_position(sequences.each_weight)[starts - 1]
 
     # Order by content, so that the order and the names of the data do not matter.
-    frequencies = np.append(tree.count_matrix[[0]].toarray(), np.inf)
     prints = np.empty(len(starts), np.uint64)
-    fingerprint(codes, np.argsort(np.argsort(frequencies)), bounds, prints)
+    fingerprint(codes, sequences.ranks, bounds, prints)
     opens = codes[starts - 1] == size
     chosen, chances = [], []
     for offset, kind in enumerate((~opens, opens & (codes[starts] != size))):

@@ -8,7 +8,7 @@ from ._tree import Tree
 SMOOTHINGS = ("kneser-ney", "witten-bell")
 
 DISCOUNT = 0.75
-STRENGTH = 1.0
+STRENGTH = 3.0
 
 
 def smooth(tree: Tree, smoothing: float | str) -> Mixture:

@@ -158,26 +158,31 @@ class Tree:
             levels.append(np.column_stack((parents, self.symbol[lo:hi])))
         return levels
 
-    def words(self, nodes: np.ndarray, alphabet: np.ndarray) -> np.ndarray:
-        """The nodes as an object array of tuples of labels, oldest symbol first."""
-        distinct, inverse = np.unique(nodes, return_inverse=True)
-        depths = self.depth[distinct]
+    def spell(self, nodes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The codes of the nodes' words end to end, oldest first, and their lengths."""
+        lengths = self.depth[nodes].astype(np.int64)
         require_memory(
-            (8.0 * depths + 64).sum(),
-            f"Listing {len(distinct):,} contexts",
+            (20.0 * lengths + 64).sum(),
+            f"Listing {len(nodes):,} contexts",
             "Use a larger cutoff or a max_depth",
         )
-        # One step up for all nodes at a time; deeper nodes come later in the order.
-        ends = np.cumsum(depths, dtype=np.int64)
-        codes = np.empty(depths.sum(), np.int32)
-        cursor, current = ends - depths, distinct.copy()
-        for first in np.searchsorted(depths, np.arange(depths.max(initial=0)), "right"):
-            codes[cursor[first:]] = self.symbol[current[first:]]
-            current[first:] = self.parent[current[first:]]
-            cursor[first:] += 1
-        labels = tuple(alphabet.astype(object)[codes])
-        spans = map(slice, (ends - depths).tolist(), ends.tolist())
-        return np.fromiter(map(labels.__getitem__, spans), object, len(ends))[inverse]
+        codes = np.empty(lengths.sum(), np.int32)
+        cursor = np.cumsum(lengths) - lengths
+        while len(nodes):  # one step towards the root for all nodes at a time
+            nodes, cursor = nodes[nodes > 0], cursor[nodes > 0]
+            codes[cursor] = self.symbol[nodes]
+            nodes, cursor = self.parent[nodes], cursor + 1
+        return codes, lengths
+
+    def words(self, nodes: np.ndarray, alphabet: np.ndarray) -> np.ndarray:
+        """The nodes as an object array of tuples of labels, oldest symbol first."""
+        is_listed = np.zeros(len(self), bool)
+        is_listed[nodes] = True
+        codes, lengths = self.spell(np.flatnonzero(is_listed))
+        labels, ends = tuple(alphabet.astype(object)[codes]), np.cumsum(lengths)
+        spans = map(slice, (ends - lengths).tolist(), ends.tolist())
+        words = np.fromiter(map(labels.__getitem__, spans), object, len(ends))
+        return words[(np.cumsum(is_listed) - 1)[nodes]]
 
     @cached_property
     def context_nodes(self) -> np.ndarray:

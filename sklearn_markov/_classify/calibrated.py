@@ -1,0 +1,304 @@
+"""The classifier that learns, out of fold, how far to trust each depth."""
+
+from collections.abc import Iterable
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+from sklearn.model_selection import check_cv
+from sklearn.utils import column_or_1d
+from sklearn.utils.class_weight import compute_class_weight
+
+from .._base import Attributes
+from .._checks import check_integer
+from .._encoding import Sequences, number_objects
+from .._kernels.evidence import N_KINDS, RATIO, Cells, Reading
+from ..tree._tree import Tree
+from .base import (
+    SequenceClassifier,
+    Transitions,
+    log_shares,
+    most_frequent,
+    read_targets,
+)
+from .counts import ClassCounts, read
+from .folds import content_order, deal_folds, similar_groups
+from .weighing import Weights, damping, learn_weights
+
+_MAX_DEPTH = 32
+_AUTO_DEPTHS = (5, 12)
+_FEATURES_AT_A_TIME = 10_000_000
+
+Split = tuple[np.ndarray, np.ndarray]  # the sequences to take out, and those to score
+
+
+class VLMCClassifierCV(SequenceClassifier):
+    """Classify sequences by weighing each class's trees of every depth.
+
+    For each class and depth, the evidence is the sequence's log-likelihood and how
+    typical its words are of the class. A logistic model learns what each is worth
+    from out-of-fold values, which calibrates the probabilities and removes the
+    advantage of classes with more data. The data is counted once, and each fold
+    is subtracted in turn.
+
+    Parameters
+    ----------
+    max_depth : int or "auto", default="auto"
+        The deepest tree, at most 32. ``"auto"`` is the depth at which contexts
+        stop repeating in this much data, kept between 5 and 12.
+    cv : int, splitter or iterable, default=10
+        The number of folds, which keep copies, near-copies and the ``groups`` of
+        ``fit`` together and involve no chance. A scikit-learn splitter also gets
+        those groups, and a list of splits is used as it is.
+    class_weight : dict or "balanced", default=None
+        How much each class counts in the decision.
+    alphabet : iterable, default=None
+        The symbols; any other then raises an error. By default, those of the
+        training data.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The class labels.
+    depth_ : int
+        The deepest tree.
+    coef_ : ndarray of shape (depth_ + 1, 6)
+        The weight of each kind of evidence at each depth. The first column is the
+        log-likelihood's.
+    class_coef_ : ndarray of shape (n_classes, 6 * (depth_ + 1) + 1)
+        Each class's corrections for the mean evidence and, last, the length.
+    intercept_ : ndarray of shape (n_classes,)
+        The constant in each class's score.
+    class_log_prior_ : ndarray of shape (n_classes,)
+        The log-probabilities for a sequence with no known symbol.
+    alphabet_ : ndarray of shape (n_symbols,)
+        The symbols.
+    n_features_in_ : int
+        The length of the training sequences, if they were rows of a table.
+
+    Examples
+    --------
+    >>> from sklearn_markov import VLMCClassifierCV
+    >>> X = ["the cat sat on the mat", "there is nothing other than this",
+    ...      "o gato sentou no tapete", "não há nada além disto"]
+    >>> classifier = VLMCClassifierCV().fit(X, ["en", "en", "pt", "pt"])
+    >>> classifier.predict(["that is the thing", "o tapete do gato"]).tolist()
+    ['en', 'pt']
+    """
+
+    depth_: int
+    coef_: np.ndarray
+    class_coef_: np.ndarray
+    intercept_: np.ndarray
+    class_log_prior_: np.ndarray
+    _tree: Tree
+    _cells: tuple[np.ndarray, ...]
+
+    def __init__(
+        self,
+        max_depth: int | str = "auto",
+        *,
+        cv: Any = 10,
+        class_weight: Any = None,
+        alphabet: Any = None,
+    ) -> None:
+        self.max_depth = max_depth
+        self.cv = cv
+        self.class_weight = class_weight
+        self.alphabet = alphabet
+
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None
+    ) -> Self:
+        """Count each class, and learn the weights out of fold.
+
+        Parameters
+        ----------
+        X : collection of sequences
+            Strings, lists or arrays, or a table with a sequence in each row.
+        y : array-like of shape (n_sequences,)
+            The class of each sequence.
+        sample_weight : array-like of shape (n_sequences,), default=None
+            How many times each sequence counts.
+        groups : array-like of shape (n_sequences,), default=None
+            Sequences with the same label, such as the sentences of one document,
+            share a fold.
+
+        Returns
+        -------
+        self
+            The fitted classifier.
+        """
+        if self.max_depth != "auto":
+            check_integer("max_depth", self.max_depth, 0, _MAX_DEPTH)
+        if isinstance(self.cv, Integral):
+            check_integer("cv", self.cv, 2)
+        sequences, form = self._read_training(X, sample_weight)
+        y = read_targets(y, len(sequences))
+        classes, targets = np.unique(y, return_inverse=True)
+        importance = self._importance(classes, targets, sequences.each_weight)
+        depth = self._depth(sequences)
+        contents = content_order(sequences)
+        splits = self._splits(sequences, contents, targets, groups)
+
+        counts, reading = ClassCounts.of(sequences, targets, len(classes), depth)
+        prior = _prior(depth, np.bincount(targets, importance))
+        # A fixed sample of the sequences is enough to learn so few weights.
+        most_rows = _FEATURES_AT_A_TIME // (len(classes) * len(prior.shared))
+        is_scored = (contents < most_rows) & (importance > 0) & (sequences.lengths > 0)
+        rows, evidence = _out_of_fold(
+            counts, reading, sequences, targets, splits, is_scored
+        )
+        weights = learn_weights(
+            evidence, sequences.lengths[rows], targets[rows], importance[rows], prior
+        )
+        fitted: Attributes = {
+            "classes_": classes,
+            "alphabet_": sequences.alphabet,
+            "depth_": depth,
+            "coef_": weights.shared.reshape(-1, N_KINDS),
+            "class_coef_": weights.by_class,
+            "intercept_": weights.intercept,
+            "class_log_prior_": prior.intercept,
+            "_tree": counts.tree,
+            "_cells": tuple(counts.cells),
+        }
+        return self._commit(fitted, form)
+
+    def _depth(self, sequences: Sequences) -> int:
+        if self.max_depth == "auto":
+            return int(np.clip(sequences.resolving_length + 1, *_AUTO_DEPTHS))
+        return int(self.max_depth)
+
+    def _importance(
+        self, classes: np.ndarray, targets: np.ndarray, weights: np.ndarray
+    ) -> np.ndarray:
+        """Sample weights times class weights, with their total unchanged."""
+        if isinstance(self.class_weight, str) and self.class_weight == "balanced":
+            factors = 1 / np.maximum(np.bincount(targets, weights), 1e-300)
+        else:
+            factors = compute_class_weight(
+                self.class_weight, classes=classes, y=classes
+            )
+        importance = weights * factors[targets]
+        if not (
+            np.isfinite(importance).all() and importance.min() >= 0 < importance.sum()
+        ):
+            raise ValueError(
+                "class_weight must hold finite numbers of at least 0, and not zero for "
+                f"every class; got {self.class_weight!r}."
+            )
+        return importance * (weights.sum() / importance.sum())
+
+    def _splits(
+        self,
+        sequences: Sequences,
+        contents: np.ndarray,
+        targets: np.ndarray,
+        groups: Any,
+    ) -> list[Split]:
+        everyone, weights = np.arange(len(targets)), sequences.each_weight
+        if groups is not None:
+            groups = column_or_1d(groups)
+            if len(groups) != len(targets):
+                raise ValueError(
+                    f"groups has {len(groups)} labels for {len(targets)} sequences. "
+                    "Give one for each."
+                )
+            groups = number_objects(groups.tolist(), len(groups)).values
+        joined = similar_groups(sequences, contents, targets.max() + 1, groups)
+        if isinstance(self.cv, Integral):
+            used = np.flatnonzero(weights)
+            folds = deal_folds(joined[used], targets[used], weights[used], int(self.cv))
+            return [(used[folds == f],) * 2 for f in np.unique(folds)]  # type: ignore[misc]
+        splitter = check_cv(self.cv, targets, classifier=True)
+        wants_groups = "groups" in splitter.get_metadata_routing().consumes(
+            "split", ["groups"]
+        )
+        splits = splitter.split(everyone, targets, joined if wants_groups else None)
+        return [
+            (np.setdiff1d(everyone, train), everyone[test]) for train, test in splits
+        ]
+
+    def _counts(self) -> ClassCounts:
+        if "counts" not in self._cache:
+            cells = Cells(*(np.require(a, requirements="W") for a in self._cells))
+            self._cache["counts"] = ClassCounts(
+                self._tree, cells, len(self.classes_), self.depth_
+            )
+        return self._cache["counts"]
+
+    def _weights(self) -> Weights:
+        return Weights(self.coef_.ravel(), self.class_coef_, self.intercept_)
+
+    def _intercepts(self, lengths: np.ndarray) -> np.ndarray:
+        return np.where(
+            lengths[:, np.newaxis] > 0, self.intercept_, self.class_log_prior_
+        )
+
+    def _decide(self, sequences: Sequences) -> np.ndarray:
+        reading, lengths = read(self._tree, sequences), _known_lengths(sequences)
+        n_parts = len(sequences) * self.class_coef_.size // _FEATURES_AT_A_TIME + 1
+        scores = [
+            self._weights().apply(self._counts().evidence(reading, part), lengths[part])
+            for part in np.array_split(np.arange(len(sequences)), n_parts)
+        ]
+        return np.vstack(scores) * damping(lengths)[:, np.newaxis] + self._intercepts(
+            lengths
+        )
+
+    def _shares(self, sequences: Sequences) -> tuple[np.ndarray, np.ndarray]:
+        evidence = self._counts().evidence(read(self._tree, sequences), None)
+        shares = self._weights().apply(evidence, sequences.codes < sequences.size)
+        lengths = _known_lengths(sequences)
+        shares[:-1] *= sequences.by_position(damping(lengths))[:, np.newaxis]
+        return shares, self._intercepts(lengths)
+
+    def _bytes_to_explain_a_symbol(self) -> int:
+        return 24 * self.class_coef_.size
+
+    def _transitions(self, k: int, most: int) -> Transitions:
+        counts, tree = self._counts(), self._tree
+        own = counts.matrix[:, [k]].toarray().ravel()[: len(tree.counts)]
+        entries = most_frequent(own, most)
+        words = counts.occurrences(entries)
+        contexts = counts.occurrences(len(tree.counts) + tree.entry_nodes[entries])
+        # One observation's worth of the pooled estimate keeps rare contexts modest.
+        pooled = (words.sum(axis=1) / contexts.sum(axis=1))[:, np.newaxis]
+        frequency = own[entries] / max(counts.class_sizes[k], 1e-300)
+        return Transitions(tree, entries, frequency, (words + pooled) / (contexts + 1))
+
+
+def _prior(depth: int, class_weights: np.ndarray) -> Weights:
+    """With nothing to learn from: equal trust in the word ratios of every depth."""
+    shared = np.zeros((depth + 1, N_KINDS))
+    shared[:, RATIO] = 3 / (depth + 1)
+    by_class = np.zeros((len(class_weights), shared.size + 1))
+    return Weights(shared.ravel(), by_class, log_shares(class_weights))
+
+
+def _out_of_fold(
+    counts: ClassCounts,
+    reading: Reading,
+    sequences: Sequences,
+    targets: np.ndarray,
+    splits: Iterable[Split],
+    is_scored: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """The sequences that could be scored without themselves, and their evidence."""
+    rows, evidence = [], []
+    for removed, held_out in splits:
+        rest = counts.plus(reading, removed, targets, -sequences.each_weight)
+        is_left = rest.class_sizes > 1e-9 * counts.class_sizes
+        rows.append(held_out[is_scored[held_out] & is_left[targets[held_out]]])
+        evidence.append(rest.evidence(reading, rows[-1]))
+    if not rows:
+        raise ValueError(
+            "cv gave no splits. Pass a number of folds, or a fresh iterable."
+        )
+    return np.concatenate(rows), np.concatenate(evidence)
+
+
+def _known_lengths(sequences: Sequences) -> np.ndarray:
+    is_known = sequences.codes < sequences.size
+    return np.add.reduceat(is_known, sequences.offsets[:-1], dtype=np.int64)

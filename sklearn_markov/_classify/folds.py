@@ -1,0 +1,92 @@
+"""Folds that keep copies and near-copies together.
+
+A sequence whose twin is in the training folds of another class makes deep
+contexts look misleading, and one whose twin is in its own class makes them look
+infallible. Nothing here depends on the order of the data, or on whether a
+sequence is repeated or weighted.
+"""
+
+import math
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from .._encoding import Sequences
+from .._kernels.sketch import fingerprint, sketch
+
+_N_HASHES = 64
+_SIMILARITIES = (0.15, 0.3, 0.5, 0.7, 0.9, math.inf)  # Jaccard index of the words
+_LARGEST_GROUP = 0.1  # as a share of the distinct sequences
+
+
+def content_order(sequences: Sequences) -> np.ndarray:
+    """A number for each sequence, equal for copies, in an order that looks random."""
+    prints = np.empty(len(sequences), np.uint64)
+    fingerprint(sequences.codes, sequences.ranks, sequences.offsets, prints)
+    return np.unique(prints, return_inverse=True)[1]
+
+
+def similar_groups(
+    sequences: Sequences,
+    contents: np.ndarray,
+    n_classes: int,
+    groups: np.ndarray | None,
+) -> np.ndarray:
+    """Join near-copies, as loosely as leaves enough groups, and the user's groups."""
+    examples = np.unique(contents, return_index=True)[1]
+    pairs, similarity = _similar_pairs(_sketches(sequences)[examples])
+    for least in _SIMILARITIES:
+        edges = pairs[:, similarity >= least]
+        joined = _components(edges, len(examples))
+        if np.bincount(joined).max() <= max(n_classes, _LARGEST_GROUP * len(examples)):
+            break
+    if groups is not None:
+        hubs = len(examples) + np.unique(groups, return_inverse=True)[1]
+        edges = np.hstack((edges, [contents, hubs]))
+        joined = _components(edges, hubs.max() + 1)
+    return joined[contents]
+
+
+def deal_folds(
+    groups: np.ndarray, targets: np.ndarray, weights: np.ndarray, n_folds: int
+) -> np.ndarray:
+    """Deal out each class's groups in turn, so that every fold has its share of all."""
+    main_class = coo_array((weights, (groups, targets))).tocsr().argmax(axis=1).ravel()
+    order = np.argsort(main_class, kind="stable")
+    ranks = np.arange(len(order)) - np.searchsorted(
+        main_class[order], main_class[order]
+    )
+    folds = np.empty(len(order), np.int64)
+    folds[order] = ranks % n_folds
+    return folds[groups]
+
+
+def _sketches(sequences: Sequences) -> np.ndarray:
+    # Words long enough that unrelated sequences seldom share one.
+    width = math.ceil(1.2 * sequences.resolving_length) + 1
+    multipliers = np.random.default_rng(0).integers(
+        2**32, size=_N_HASHES, dtype=np.uint32
+    )
+    minima = np.full((len(sequences), _N_HASHES), 2**32 - 1, np.uint32)
+    sketch(
+        sequences.codes, sequences.ranks, sequences.offsets, width, multipliers | 1, minima
+    )  # fmt: skip
+    return minima
+
+
+def _similar_pairs(sketches: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Rows that agree on a pair of hashes, with the share of all that they agree on."""
+    candidates = []
+    for band in sketches.view(np.uint64).T:
+        order = np.argsort(band, kind="stable")
+        same = np.flatnonzero(band[order[1:]] == band[order[:-1]])
+        candidates.append(order[same] * len(sketches) + order[same + 1])
+    pairs = np.array(np.divmod(np.unique(np.concatenate(candidates)), len(sketches)))
+    agreeing = sum((column[pairs[0]] == column[pairs[1]]) for column in sketches.T)
+    return pairs, agreeing / _N_HASHES
+
+
+def _components(edges: np.ndarray, n_nodes: int) -> np.ndarray:
+    graph = coo_array((np.ones(edges.shape[1]), tuple(edges)), (n_nodes, n_nodes))
+    return connected_components(graph, directed=False)[1]

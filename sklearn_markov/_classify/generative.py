@@ -1,0 +1,373 @@
+"""A context tree for each class, and Bayes' rule."""
+
+import statistics
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.multiclass import unique_labels
+
+from .._base import Attributes
+from .._encoding import (
+    Sequences,
+    check_weights,
+    code_dtype,
+    label_codes,
+    union_of_alphabets,
+)
+from .._incremental import Counted, learns_in_parts, pool
+from .._random import RandomState
+from .._vlmc import VLMC
+from ..tree._tree import Tree
+from .base import (
+    SequenceClassifier,
+    Transitions,
+    log_shares,
+    most_frequent,
+    read_targets,
+)
+
+Shard = tuple[Any, float, Counted]  # a class label, its weight and its counts
+
+
+class VLMCClassifier(SequenceClassifier):
+    """Classify sequences by their likelihood under a context tree for each class.
+
+    Its probabilities follow from the model and are overconfident on real data.
+    :class:`VLMCClassifierCV` is calibrated, and usually more accurate.
+
+    Parameters
+    ----------
+    cutoff : "bic", "aic", "smc" or float, default=8.0
+        How hard to prune, as in :class:`VLMC`. The default keeps far more than
+        BIC, which describes a source well but drops the rare contexts that tell
+        sources apart.
+    method : {"context", "ctm"}, default="context"
+        How the trees are selected.
+    max_depth : int, default=None
+        The longest context. With a limit, the classifier has ``partial_fit``.
+    min_count : float, default=2
+        How often a word must occur in a class to be a node.
+    smoothing : "kneser-ney", "witten-bell" or float, default="kneser-ney"
+        How counts become probabilities. Adding a constant favours the class with
+        the most data.
+    alphabet : iterable, default=None
+        The symbols; any other then raises an error. By default, those of all the
+        training data.
+    class_prior : array-like of shape (n_classes,), default=None
+        The probability of each class, in the order of ``classes_``. By default,
+        its share of the training sequences.
+    balance : bool, default=True
+        Prune a class with more symbols than the median class as if it had no more,
+        by raising its cutoff in proportion. Otherwise it gets the larger tree,
+        which fits every sequence better, and wins most of them.
+    renewal_symbol : label, default=None
+        For ``cutoff="smc"``, as in :class:`VLMC`.
+    n_resamples : int, default=100
+        For ``cutoff="smc"``, as in :class:`VLMC`.
+    n_jobs : int, default=None
+        For ``cutoff="smc"``: how many joblib workers resample.
+    random_state : int, RandomState, Generator or None, default=None
+        For ``cutoff="smc"``: the seed.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The class labels.
+    estimators_ : list of VLMC
+        The model of each class, all over one alphabet.
+    class_count_ : ndarray of shape (n_classes,)
+        The weighted number of training sequences in each class.
+    class_log_prior_ : ndarray of shape (n_classes,)
+        The log-probability of each class.
+    alphabet_ : ndarray of shape (n_symbols,)
+        The symbols.
+    n_features_in_ : int
+        The length of the training sequences, if they were rows of a table.
+
+    Examples
+    --------
+    >>> from sklearn_markov import VLMCClassifier
+    >>> X = ["ab" * 20, "ba" * 20, "aabb" * 10, "bbaa" * 10]
+    >>> y = ["single", "single", "double", "double"]
+    >>> VLMCClassifier().fit(X, y).predict(["babab", "abbaab"]).tolist()
+    ['single', 'double']
+    """
+
+    estimators_: list[VLMC]
+    class_count_: np.ndarray
+    class_log_prior_: np.ndarray
+
+    def __init__(
+        self,
+        cutoff: float | str = 8.0,
+        *,
+        method: str = "context",
+        max_depth: int | None = None,
+        min_count: float = 2,
+        smoothing: float | str = "kneser-ney",
+        alphabet: Any = None,
+        class_prior: Any = None,
+        balance: bool = True,
+        renewal_symbol: Any = None,
+        n_resamples: int = 100,
+        n_jobs: int | None = None,
+        random_state: RandomState = None,
+    ) -> None:
+        self.cutoff = cutoff
+        self.method = method
+        self.max_depth = max_depth
+        self.min_count = min_count
+        self.smoothing = smoothing
+        self.alphabet = alphabet
+        self.class_prior = class_prior
+        self.balance = balance
+        self.renewal_symbol = renewal_symbol
+        self.n_resamples = n_resamples
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Fit a tree to each class.
+
+        Parameters
+        ----------
+        X : collection of sequences
+            Strings, lists or arrays, or a table with a sequence in each row.
+        y : array-like of shape (n_sequences,)
+            The class of each sequence.
+        sample_weight : array-like of shape (n_sequences,), default=None
+            How many times each sequence counts.
+
+        Returns
+        -------
+        self
+            The fitted classifier.
+        """
+        self._new_model()._check_parameters()
+        sequences, form = self._read_training(X, sample_weight)
+        classes, parts = _by_class(sequences, y)
+        learners = self._learners([part.n_symbols for part in parts])
+        learnt = list(map(VLMC._learn, learners, parts))
+        weights = np.array([part.n_sequences for part in parts])
+        return self._commit(self._assemble(classes, weights, learnt, form), form)
+
+    @available_if(learns_in_parts)
+    def partial_fit(
+        self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None
+    ) -> Self:
+        """Learn from more sequences, with the result of one ``fit`` on them all.
+
+        Parameters
+        ----------
+        X : collection of sequences
+            New sequences, which may bring new symbols and new classes.
+        y : array-like of shape (n_sequences,)
+            The class of each sequence.
+        classes : array-like, default=None
+            Classes to list in ``classes_`` even before they occur.
+        sample_weight : array-like of shape (n_sequences,), default=None
+            How many times each sequence counts.
+
+        Returns
+        -------
+        self
+            The fitted classifier.
+        """
+        model = self._new_model()
+        model._check_parameters()
+        resumes = hasattr(self, "classes_")
+        sequences, form = self._read_training(X, sample_weight, resumes=resumes)
+        shards = self._shards(model) if resumes else []
+        for label, part in zip(*_by_class(sequences, y), strict=True):
+            shards.append((label, part.n_sequences, model._count(part)))
+        if classes is not None:
+            nothing = model._count(sequences.select(np.zeros(len(sequences), bool)))
+            shards += [(label, 0.0, nothing) for label in np.asarray(classes)]
+        return self._commit(self._pool(shards, form), form)
+
+    def predict_joint_log_proba(self, X: Any) -> np.ndarray:
+        """Compute the log-likelihood plus the log prior of each class.
+
+        Parameters
+        ----------
+        X : collection of sequences
+            The sequences to classify.
+
+        Returns
+        -------
+        ndarray of shape (n_sequences, n_classes)
+            Columns follow ``classes_``.
+        """
+        return self._joint(self._read_new(X))
+
+    def aic(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Add up the AIC of each class's tree on the sequences of that class.
+
+        Parameters
+        ----------
+        X : collection of sequences
+            Usually the training data.
+        y : array-like of shape (n_sequences,)
+            The class of each sequence.
+        sample_weight : array-like of shape (n_sequences,), default=None
+            How many times each sequence counts.
+
+        Returns
+        -------
+        float
+            Lower is better.
+        """
+        return self._criterion("aic", X, y, sample_weight)
+
+    def bic(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Add up the BIC of each class's tree on the sequences of that class.
+
+        Parameters
+        ----------
+        X : collection of sequences
+            Usually the training data.
+        y : array-like of shape (n_sequences,)
+            The class of each sequence.
+        sample_weight : array-like of shape (n_sequences,), default=None
+            How many times each sequence counts.
+
+        Returns
+        -------
+        float
+            Lower is better.
+        """
+        return self._criterion("bic", X, y, sample_weight)
+
+    def _new_model(self) -> VLMC:
+        parameters = self.get_params()
+        del parameters["class_prior"], parameters["balance"]
+        return VLMC(**parameters)
+
+    def _learners(self, sizes: list[float]) -> list[VLMC]:
+        """A model to select each class's tree, given the symbols in each."""
+        learners = [self._new_model() for _ in sizes]
+        if self.balance and any(sizes):
+            median = statistics.median_low(filter(None, sizes))
+            for learner, size in zip(learners, sizes, strict=True):
+                learner._scale = max(size / median, 1.0)
+        return learners
+
+    def _fitted_model(self, learnt: Attributes, form: Attributes) -> VLMC:
+        """A class's model, with the cutoff that gives its tree if refitted."""
+        model = self._new_model()
+        if self.balance:
+            model.cutoff = learnt["cutoff_"]
+        return model._commit(learnt, form)
+
+    def _assemble(
+        self,
+        classes: np.ndarray,
+        weights: np.ndarray,
+        learnt: list[Attributes],
+        form: Attributes,
+    ) -> Attributes:
+        prior = weights
+        if self.class_prior is not None:
+            prior = np.asarray(self.class_prior, dtype=np.float64)
+            if prior.shape != weights.shape or not (
+                prior.min() >= 0 and abs(prior.sum() - 1) < 1e-6
+            ):
+                raise ValueError(
+                    f"class_prior must hold {len(classes)} probabilities that sum to "
+                    f"1, one for each of {classes.tolist()}; got {self.class_prior!r}."
+                )
+        return {
+            "classes_": classes,
+            "class_count_": weights,
+            "class_log_prior_": log_shares(prior),
+            "estimators_": [self._fitted_model(part, form) for part in learnt],
+            "alphabet_": learnt[0]["alphabet_"],
+        }
+
+    def _shards(self, reader: VLMC) -> list[Shard]:
+        counted = map(reader._counts_of, self.estimators_)
+        return list(zip(self.classes_, self.class_count_, counted, strict=True))
+
+    def _pool(self, shards: list[Shard], form: Attributes) -> Attributes:
+        labels, weights, counted = zip(*shards, strict=True)
+        classes = unique_labels(*([label] for label in labels))
+        inverse = np.searchsorted(classes, labels)
+        alphabet = union_of_alphabets([own for _, own in counted])
+        pooled = [
+            pool([counted[i] for i in np.flatnonzero(inverse == k)], alphabet)
+            for k in range(len(classes))
+        ]
+        learners = self._learners([float(words.counts.sum()) for words, _ in pooled])
+        learnt = list(map(VLMC._learn_counts, learners, pooled))
+        return self._assemble(classes, np.bincount(inverse, weights), learnt, form)
+
+    def _merged(self, models: Sequence[Self], form: Attributes) -> Attributes:
+        reader = self._new_model()
+        return self._pool([s for model in models for s in model._shards(reader)], form)
+
+    def _criterion(self, name: str, X: Any, y: Any, sample_weight: Any) -> float:
+        sequences = self._read_new(X)
+        sequences = sequences.weighted(check_weights(sample_weight, len(sequences)))
+        labels = read_targets(y, len(sequences)).tolist()
+        codes = label_codes(labels, self.classes_)
+        if codes.max() > len(self.classes_):
+            raise ValueError(
+                f"y holds the class {labels[codes.argmax()]!r}, which was not seen in "
+                "fit. Pass the training labels."
+            )
+        return sum(
+            model._criterion(name, sequences.select(codes == k))
+            for k, model in enumerate(self.estimators_)
+        )
+
+    def _unseen_score(self) -> float:
+        """One score in every class, so that an unseen symbol favours none."""
+        return min(model._predictor().unseen_score for model in self.estimators_)
+
+    def _joint(self, sequences: Sequences) -> np.ndarray:
+        unseen = self._unseen_score()
+        scores = [m._predictor().score(sequences, unseen) for m in self.estimators_]
+        return np.column_stack(scores) + self.class_log_prior_
+
+    def _decide(self, sequences: Sequences) -> np.ndarray:
+        joint = self._joint(sequences)
+        # Without smoothing, every class may rule a sequence out.
+        joint[np.isneginf(joint).all(axis=1)] = self.class_log_prior_
+        return joint
+
+    def _shares(self, sequences: Sequences) -> tuple[np.ndarray, np.ndarray]:
+        unseen = self._unseen_score()
+        shares = [
+            model._predictor().score_positions(sequences, unseen)
+            for model in self.estimators_
+        ]
+        intercepts = np.tile(self.class_log_prior_, (len(sequences), 1))
+        return np.column_stack(shares), intercepts
+
+    def _transitions(self, k: int, most: int) -> Transitions:
+        tree = self.estimators_[k]._tree
+        entries = most_frequent(tree.counts, most)
+        words = _spelled(tree, entries, self.alphabet_)
+        last = words.offsets[1:] - 1
+        scores = [m._predictor().score_positions(words)[last] for m in self.estimators_]
+        frequency = tree.counts[entries] / max(tree.totals[0], 1e-300)
+        return Transitions(tree, entries, frequency, np.exp(np.column_stack(scores)))
+
+
+def _by_class(sequences: Sequences, y: Any) -> tuple[np.ndarray, list[Sequences]]:
+    classes, codes = np.unique(read_targets(y, len(sequences)), return_inverse=True)
+    return classes, [sequences.select(codes == k) for k in range(len(classes))]
+
+
+def _spelled(tree: Tree, entries: np.ndarray, alphabet: np.ndarray) -> Sequences:
+    """Each entry's context and then its symbol, as a sequence."""
+    codes, lengths = tree.spell(tree.entry_nodes[entries])
+    ends = np.cumsum(lengths)
+    tails = np.column_stack((tree.followers[entries], np.full(len(ends), tree.size)))
+    codes = np.insert(
+        codes, np.append(0, np.repeat(ends, 2)), np.append(tree.size, tails)
+    )
+    offsets = np.append(0, np.cumsum(lengths + 2))
+    return Sequences(codes.astype(code_dtype(tree.size)), offsets, alphabet)
