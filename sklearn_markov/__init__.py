@@ -1,8 +1,35 @@
 """scikit-learn estimators for symbolic sequences."""
 
+from importlib import import_module
+from typing import Any
+
 from ._bayesian_context_tree import BayesianContextTree
-from ._incremental import merge_models
-from ._markov_chain import MarkovChain
-from ._vlmc import VLMC
 from ._classify.calibrated import VLMCClassifierCV
 from ._classify.generative import VLMCClassifier
+from ._incremental import merge_models
+from ._markov_chain import MarkovChain
+from ._order_selector import MarkovOrderSelector
+from ._vlmc import VLMC
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "VLMC",
+    "BayesianContextTree",
+    "MarkovChain",
+    "MarkovOrderSelector",
+    "VLMCClassifier",
+    "VLMCClassifierCV",
+    "merge_models",
+]
+
+# Stored models then name no private module, and private modules are free to move.
+for _name in __all__:
+    globals()[_name].__module__ = __name__
+
+
+def __getattr__(name: str) -> Any:
+    """Import the public modules on first use."""
+    if name in ("datasets", "metrics", "model_selection", "plotting", "preprocessing"):
+        return import_module(f".{name}", __name__)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

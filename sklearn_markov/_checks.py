@@ -7,6 +7,7 @@ from numbers import Integral, Real
 from typing import Any
 
 MAX_DEPTH = 1_000
+MAX_SURROGATES = 10_000_000
 MAX_SYMBOLS = 2_000_000_000  # positions are 32-bit
 MEMORY_VARIABLE = "SKLEARN_MARKOV_MAX_GB"
 _DEFAULT_GIGABYTES = 4

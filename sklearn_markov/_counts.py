@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -96,13 +97,36 @@ class WordCounts:
             keys[limb] |= codes[self.digit(digit)] << shift
         return WordCounts(*_sum_equal(keys, self.counts), len(wider), self.depth)
 
+    def where(self, keep: np.ndarray) -> "WordCounts":
+        """The words in a mask."""
+        if keep.all():
+            return self
+        keys = self.keys.compress(keep, axis=1)
+        return replace(self, keys=keys, counts=self.counts[keep])
+
     def without_openings(self) -> "WordCounts":
         """Only the words whose context has its full depth."""
-        if not self.depth:
-            return self
-        full = self.digit(self.depth - 1) < self.size
-        keys = self.keys.compress(full, axis=1)
-        return replace(self, keys=keys, counts=self.counts[full])
+        return (
+            self.where(self.digit(self.depth - 1) < self.size) if self.depth else self
+        )
+
+    @cached_property
+    def shared(self) -> np.ndarray:
+        """How many leading digits each word shares with the one before; -1 at first."""
+        packing = Packing(self.size)
+        units = 1 << 63 - packing.bits * np.arange(packing.per_limb, 0, -1)
+        shared = np.full(len(self.counts), -1)
+        shared[1:] = 0
+        for limb, keys in enumerate(self.keys):
+            equal = packing.per_limb - np.searchsorted(
+                units, keys[1:] ^ keys[:-1], "right"
+            )
+            shared[1:] += equal * (shared[1:] == limb * packing.per_limb)
+        return shared
+
+    def group_starts(self, length: int) -> np.ndarray:
+        """Where each context of a length first appears."""
+        return np.flatnonzero(self.shared < length)
 
 
 def count_words(sequences: Sequences, depth: int) -> WordCounts:

@@ -1,7 +1,6 @@
 """Running seeded tasks in batches through joblib."""
 
 import math
-import sys
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
@@ -26,7 +25,7 @@ def map_seeds(
     """Call ``function(*arguments, some_seeds)`` until the seeds are used up.
 
     ``cost`` is a rough time for one seed, in nanoseconds. With a ``progress``
-    label, the count of finished seeds goes to standard error.
+    label, the count of finished seeds is printed.
     """
     work = cost * len(seeds)
     n_workers = effective_n_jobs(n_jobs)
@@ -46,7 +45,5 @@ def map_seeds(
         n_done += len(batch)
         if progress:
             end = "\n" if n_done == len(seeds) else ""
-            print(
-                f"\r{progress}: {n_done:,} of {len(seeds):,}", end=end, file=sys.stderr
-            )
+            print(f"\r{progress}: {n_done:,} of {len(seeds):,}", end=end, flush=True)
     return finished

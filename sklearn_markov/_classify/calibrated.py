@@ -22,7 +22,7 @@ from .base import (
     read_targets,
 )
 from .counts import ClassCounts, read
-from .folds import content_order, deal_folds, similar_groups
+from .folds import deal_folds, similar_groups
 from .weighing import Weights, damping, learn_weights
 
 _MAX_DEPTH = 32
@@ -138,14 +138,17 @@ class VLMCClassifierCV(SequenceClassifier):
         classes, targets = np.unique(y, return_inverse=True)
         importance = self._importance(classes, targets, sequences.each_weight)
         depth = self._depth(sequences)
-        contents = content_order(sequences)
-        splits = self._splits(sequences, contents, targets, groups)
+        splits = self._splits(sequences, targets, groups)
 
         counts, reading = ClassCounts.of(sequences, targets, len(classes), depth)
         prior = _prior(depth, np.bincount(targets, importance))
         # A fixed sample of the sequences is enough to learn so few weights.
         most_rows = _FEATURES_AT_A_TIME // (len(classes) * len(prior.shared))
-        is_scored = (contents < most_rows) & (importance > 0) & (sequences.lengths > 0)
+        is_scored = (
+            (sequences.content_ranks < most_rows)
+            & (importance > 0)
+            & (sequences.lengths > 0)
+        )
         rows, evidence = _out_of_fold(
             counts, reading, sequences, targets, splits, is_scored
         )
@@ -193,7 +196,6 @@ class VLMCClassifierCV(SequenceClassifier):
     def _splits(
         self,
         sequences: Sequences,
-        contents: np.ndarray,
         targets: np.ndarray,
         groups: Any,
     ) -> list[Split]:
@@ -206,7 +208,7 @@ class VLMCClassifierCV(SequenceClassifier):
                     "Give one for each."
                 )
             groups = number_objects(groups.tolist(), len(groups)).values
-        joined = similar_groups(sequences, contents, targets.max() + 1, groups)
+        joined = similar_groups(sequences, targets.max() + 1, groups)
         if isinstance(self.cv, Integral):
             used = np.flatnonzero(weights)
             folds = deal_folds(joined[used], targets[used], weights[used], int(self.cv))

@@ -8,7 +8,15 @@ from scipy.sparse import csr_array
 
 from .._counts import count_words
 from .._encoding import Sequences
-from .._kernels.evidence import N_KINDS, Cells, Reading, Scales, gather, list_cells, tally
+from .._kernels.evidence import (
+    N_KINDS,
+    Cells,
+    Reading,
+    Scales,
+    gather,
+    list_cells,
+    tally,
+)
 from ..tree._growth import full_tree
 from ..tree._predictor import deepest_nodes
 from ..tree._tree import Tree

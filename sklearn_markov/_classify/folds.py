@@ -13,27 +13,20 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from .._encoding import Sequences
-from .._kernels.sketch import fingerprint, sketch
+from .._kernels.sketch import sketch
 
 _N_HASHES = 64
 _SIMILARITIES = (0.15, 0.3, 0.5, 0.7, 0.9, math.inf)  # Jaccard index of the words
 _LARGEST_GROUP = 0.1  # as a share of the distinct sequences
 
 
-def content_order(sequences: Sequences) -> np.ndarray:
-    """A number for each sequence, equal for copies, in an order that looks random."""
-    prints = np.empty(len(sequences), np.uint64)
-    fingerprint(sequences.codes, sequences.ranks, sequences.offsets, prints)
-    return np.unique(prints, return_inverse=True)[1]
-
-
 def similar_groups(
     sequences: Sequences,
-    contents: np.ndarray,
     n_classes: int,
     groups: np.ndarray | None,
 ) -> np.ndarray:
     """Join near-copies, as loosely as leaves enough groups, and the user's groups."""
+    contents = sequences.content_ranks
     examples = np.unique(contents, return_index=True)[1]
     pairs, similarity = _similar_pairs(_sketches(sequences)[examples])
     for least in _SIMILARITIES:

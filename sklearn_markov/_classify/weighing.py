@@ -107,7 +107,9 @@ def _spread(centred: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return np.where(spread > 1e-6, spread, np.inf)
 
 
-def _whitening(features: np.ndarray, penalties: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def _whitening(
+    features: np.ndarray, penalties: np.ndarray, weights: np.ndarray
+) -> np.ndarray:
     """A basis in which the loss is nearly round: depths are strongly correlated."""
     curvature = 0.1 * (features.T * weights) @ features + np.diag(penalties)
     return np.linalg.inv(np.linalg.cholesky(curvature)).T
@@ -124,8 +126,12 @@ def _solve(
     (own_features, own_penalties), (common_features, common_penalties) = own, common
     n_rows, n_classes, n_shared = own_features.shape
     flat, rows = own_features.reshape(-1, n_shared), np.arange(n_rows)
-    own_basis = _whitening(flat, own_penalties, np.repeat(weights, n_classes) * 2 / n_classes)
-    common_basis = _whitening(common_features, common_penalties, weights * 2 / n_classes)
+    own_basis = _whitening(
+        flat, own_penalties, np.repeat(weights, n_classes) * 2 / n_classes
+    )
+    common_basis = _whitening(
+        common_features, common_penalties, weights * 2 / n_classes
+    )
 
     def unpack(point: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         by_class = point[n_shared:].reshape(n_classes, -1) @ common_basis.T
@@ -147,5 +153,7 @@ def _solve(
 
     start = np.zeros(n_shared + n_classes * len(common_penalties))
     options = {"maxiter": 300, "ftol": 1e-7}
-    best = minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", options=options)
+    best = minimize(
+        loss_and_gradient, start, jac=True, method="L-BFGS-B", options=options
+    )
     return unpack(best.x)

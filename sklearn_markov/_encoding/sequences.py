@@ -9,6 +9,7 @@ import numpy as np
 from scipy.special import entr
 
 from .._kernels.jit import frozen
+from .._kernels.sketch import fingerprint
 
 
 def code_dtype(size: int) -> type[np.integer]:
@@ -81,6 +82,13 @@ class Sequences:
         sums[self.size] = -1
         return np.argsort(np.argsort(sums, kind="stable"))
 
+    @cached_property
+    def content_ranks(self) -> np.ndarray:
+        """A number for each sequence, equal for copies, in an order that looks random."""
+        prints = np.empty(len(self), np.uint64)
+        fingerprint(self.codes, self.ranks, self.offsets, prints)
+        return np.unique(prints, return_inverse=True)[1]
+
     def by_position(self, values: np.ndarray) -> np.ndarray:
         """Repeat a value for each sequence along ``codes``, less the final break."""
         return np.repeat(values, np.diff(self.offsets))
@@ -105,6 +113,29 @@ class Sequences:
         weights = None if self.weights is None else self.weights[chosen]
         return replace(self, codes=codes, offsets=offsets, weights=weights)
 
+    def take(self, indices: np.ndarray) -> "Sequences":
+        """The sequences at some indices, in that order."""
+        spans = np.diff(self.offsets)[indices]
+        offsets = np.append(0, np.cumsum(spans))
+        shifts = np.repeat(self.offsets[indices] - offsets[:-1], spans)
+        codes = self.codes[np.append(np.arange(offsets[-1]) + shifts, 0)]
+        weights = None if self.weights is None else self.weights[indices]
+        return replace(self, codes=codes, offsets=offsets, weights=weights)
+
+    def cut(self, n_blocks: int) -> "Sequences":
+        """Each sequence as consecutive blocks of about equal length."""
+        lengths = np.diff(self.offsets)[:, np.newaxis] - 1
+        firsts = (
+            self.offsets[:-1, np.newaxis]
+            + 1
+            + lengths * np.arange(n_blocks) // n_blocks
+        )
+        codes = np.insert(self.codes, firsts[:, 1:].ravel(), self.size)
+        n_inserted = np.arange(firsts.size) - np.arange(firsts.size) // n_blocks
+        offsets = np.append(firsts.ravel() - 1 + n_inserted, len(codes) - 1)
+        weights = None if self.weights is None else np.repeat(self.weights, n_blocks)
+        return replace(self, codes=codes, offsets=offsets, weights=weights)
+
     def split(self, values: np.ndarray) -> list[np.ndarray]:
         """Cut values that run parallel to ``codes`` into one array a sequence."""
         return [values[lo + 1 : hi] for lo, hi in pairwise(self.offsets.tolist())]
@@ -114,7 +145,12 @@ def decode(codes: np.ndarray, alphabet: np.ndarray, *, as_text: bool) -> list[An
     """Each row of a 2-D array of symbol codes as a str, or an array of labels."""
     if not as_text:
         return list(alphabet[codes])
-    points = np.fromiter(map(ord, alphabet), np.uint32, len(alphabet))
-    text = points[codes].tobytes().decode("utf-32-le", "surrogatepass")
+    letters = "".join(alphabet) + " "  # the last stands in for breaks
+    if letters.isascii():
+        table = letters.encode().ljust(256)
+        text = codes.tobytes().translate(table).decode("ascii")
+    else:
+        points = np.frombuffer(letters.encode("utf-32-le", "surrogatepass"), np.uint32)
+        text = points[codes].tobytes().decode("utf-32-le", "surrogatepass")
     n_rows, width = codes.shape
     return [text[row * width : (row + 1) * width] for row in range(n_rows)]

@@ -36,7 +36,9 @@ class Scales(NamedTuple):
         divisors = np.ones((N_KINDS, len(shares)))
         divisors[LIKELIHOOD], divisors[_CONTEXT] = 0.5, size / 2
         divisors[[RATIO, PRESENCE, PRESENCE + 2]] = np.outer([10, 1, 10], shares)
-        return cls(divisors, np.log1p(np.arange(_TABULATED) / divisors[..., np.newaxis]))
+        return cls(
+            divisors, np.log1p(np.arange(_TABULATED) / divisors[..., np.newaxis])
+        )
 
 
 class Cells(NamedTuple):
@@ -134,7 +136,12 @@ def _add_context(cells: Cells, scales: Scales, term: int, out: np.ndarray) -> No
 
 @inline
 def _add_word(
-    cells: Cells, scales: Scales, term: int, ratio: bool, presence: bool, out: np.ndarray
+    cells: Cells,
+    scales: Scales,
+    term: int,
+    ratio: bool,
+    presence: bool,
+    out: np.ndarray,
 ) -> None:
     """What classes without the word have in common goes in the last slot."""
     lo, hi = cells.starts[np.uint64(term)], cells.starts[np.uint64(term + 1)]

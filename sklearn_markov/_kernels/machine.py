@@ -200,6 +200,13 @@ def trace(links: Links, codes: np.ndarray, nodes: np.ndarray) -> None:
 
 
 @kernel
+def find_entries(links: Links, codes: np.ndarray, nodes: np.ndarray) -> None:
+    """Replace the node at each position by its entry for the symbol there, or -1."""
+    for i in range(len(codes)):
+        nodes[i] = find_entry(links, np.int64(nodes[i]), np.int64(codes[i]))
+
+
+@kernel
 def final_nodes(
     links: Links, codes: np.ndarray, offsets: np.ndarray, nodes: np.ndarray
 ) -> None:
@@ -280,27 +287,28 @@ def sample(
     mixture: Mixture,
     own_sums: np.ndarray,
     shared_sums: np.ndarray,
-    first: int,
+    spans: np.ndarray,
     seeds: np.ndarray,
     rows: np.ndarray,
 ) -> None:
-    """Continue each row of codes from column ``first``."""
+    """Draw the spans of each row of codes, given what comes before them."""
     for r in range(len(rows)):
         row, state = rows[r], seeds[r]
-        node, i = _descend(links, 0, row, first - 1), first
-        while i < len(row):
-            state, draw = next_uniform(state)
-            lo = np.int64(links.starts[np.uint64(node)])
-            hi = np.int64(links.starts[np.uint64(node + 1)])
-            e = _pick(own_sums, lo, hi, draw)
-            if e < hi:
-                row[np.uint64(i)] = links.followers[np.uint64(e)]
-            else:
-                draw -= own_sums[hi - 1] if hi > lo else 0.0
-                symbol = _draw_borrowed(links, mixture, shared_sums, node, draw)
-                if not 0 <= symbol < links.size:
-                    continue
-                row[i] = symbol
-                e = find_entry(links, node, symbol)
-            node = _follow(links, e, row, i)
-            i += 1
+        for i, end in spans:
+            node = _descend(links, 0, row, i - 1)
+            while i < end:
+                state, draw = next_uniform(state)
+                lo = np.int64(links.starts[np.uint64(node)])
+                hi = np.int64(links.starts[np.uint64(node + 1)])
+                e = _pick(own_sums, lo, hi, draw)
+                if e < hi:
+                    row[np.uint64(i)] = links.followers[np.uint64(e)]
+                else:
+                    draw -= own_sums[hi - 1] if hi > lo else 0.0
+                    symbol = _draw_borrowed(links, mixture, shared_sums, node, draw)
+                    if not 0 <= symbol < links.size:
+                        continue
+                    row[i] = symbol
+                    e = find_entry(links, node, symbol)
+                node = _follow(links, e, row, i)
+                i += 1

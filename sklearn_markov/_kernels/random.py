@@ -26,3 +26,14 @@ def next_uniform(state: np.uint64) -> tuple[np.uint64, float]:
     """The next state and a number in [0, 1)."""
     state, bits = next_bits(state)
     return state, np.int64(bits >> np.uint64(11)) * 2.0**-53
+
+
+@inline
+def next_below(state: np.uint64, bound: int) -> tuple[np.uint64, int]:
+    """The next state and an exactly uniform integer below a 32-bit bound (Lemire)."""
+    limit, low = np.uint64(bound), np.uint64(0xFFFFFFFF)
+    while True:
+        state, bits = next_bits(state)
+        product = (bits >> np.uint64(32)) * limit
+        if (product & low) >= limit or (product & low) >= (low + np.uint64(1)) % limit:
+            return state, np.int64(product >> np.uint64(32))

@@ -71,10 +71,12 @@ class Predictor:
         """A row of codes for each seed, continuing ``prefix``, which opens with a break."""
         rows = np.empty((len(seeds), len(prefix) + length), code_dtype(self.tree.size))
         rows[:, : len(prefix)] = prefix
-        machine.sample(
-            self.tree.links, self._mixture, *self._sums, len(prefix), seeds, rows
-        )
+        self.redraw(rows, np.array([[len(prefix), rows.shape[1]]]), seeds)
         return rows[:, len(prefix) :]
+
+    def redraw(self, rows: np.ndarray, spans: np.ndarray, seeds: np.ndarray) -> None:
+        """Overwrite some spans of columns with draws, a seed for each row."""
+        machine.sample(self.tree.links, self._mixture, *self._sums, spans, seeds, rows)
 
     @cached_property
     def _sums(self) -> np.ndarray:

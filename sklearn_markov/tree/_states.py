@@ -38,11 +38,31 @@ def tree_of_words(levels: Sequence[np.ndarray], size: int, *, closed: bool) -> T
     words, parents = words[:0:-1], parents[:0:-1]
     sizes = [1, *map(len, words)]
     firsts = np.cumsum([0, *sizes])
-    n_nodes = int(firsts[-1])
     parent = np.concatenate([[0], *map(np.add, parents, firsts)], dtype=np.int32)
+    symbol = np.concatenate([[0], *(w[:, -1] for w in words)], dtype=np.int32)
+    return _dense_tree(parent, symbol, sizes, size)
+
+
+def stated_chain(rows: np.ndarray, order: int) -> Tree:
+    """The full tree of an order, with a distribution for each context."""
+    size = rows.shape[1]
+    sizes = [size**depth for depth in range(order + 1)]
+    parent, symbol = np.divmod(
+        np.arange(-1, sum(sizes) - 1, dtype=np.int32).clip(0), size
+    )
+    tree = _dense_tree(parent, symbol, sizes, size)
+    tree.counts[-rows.size :] = rows.ravel()
+    return tree
+
+
+def _dense_tree(
+    parent: np.ndarray, symbol: np.ndarray, sizes: list[int], size: int
+) -> Tree:
+    """A tree with these many nodes at each depth, all predicting uniformly."""
+    n_nodes = len(parent)
     return Tree(
         parent=parent,
-        symbol=np.concatenate([[0], *(w[:, -1] for w in words)], dtype=np.int32),
+        symbol=symbol,
         depth=np.repeat(np.arange(len(sizes), dtype=np.int32), sizes),
         complete=np.bincount(parent[1:], minlength=n_nodes) > 0,
         starts=np.arange(n_nodes + 1, dtype=np.int32) * np.int32(size),

@@ -1,0 +1,135 @@
+"""Uniform random Euler paths (Kandel et al. 1996).
+
+A run of symbols is a path through its words of one length. Every way to choose a
+last exit from each word that forms a tree into the final word, and to order the
+other exits, gives one path that uses each step once, and all paths arise equally
+often. So a draw never meets a dead end.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .jit import inline, kernel
+from .random import next_below
+
+
+class Graph(NamedTuple):
+    """The exits of vertex ``v`` are ``exits[starts[v]:starts[v + 1]]``.
+
+    Each run has its own vertices. An exit names the vertex that it leads to, and
+    ``labels`` gives that vertex's latest symbol; at order 0, the exit is a symbol.
+    """
+
+    starts: np.ndarray
+    exits: np.ndarray
+    labels: np.ndarray
+    spans: np.ndarray  # for each run, the positions that are redrawn
+    ends: np.ndarray  # for each run, its first and final vertex
+    has_memory: bool
+
+
+@kernel
+def number_vertices(
+    codes: np.ndarray,
+    spans: np.ndarray,
+    latest: np.ndarray,
+    vertices: np.ndarray,
+    labels: np.ndarray,
+) -> int:
+    """Replace the tree's node at each position by a vertex of that run alone."""
+    n_vertices = 0
+    for start, end in spans:
+        first = n_vertices
+        for i in range(start, end + 1):
+            node = vertices[i]
+            if latest[node] < first:
+                latest[node], labels[n_vertices] = n_vertices, codes[i - 1]
+                n_vertices += 1
+            vertices[i] = latest[node]
+    return n_vertices
+
+
+@kernel
+def list_exits(graph: Graph, codes: np.ndarray, vertices: np.ndarray) -> None:
+    """Fill ``starts``, which come as zeros, and ``exits``."""
+    for start, end in graph.spans:
+        for i in range(start, end):
+            graph.starts[vertices[i]] += 1
+    for vertex in range(1, len(graph.starts)):
+        graph.starts[vertex] += graph.starts[vertex - 1]
+    for start, end in graph.spans:
+        for i in range(start, end):
+            graph.starts[vertices[i]] -= 1
+            arrival = vertices[i + 1] if graph.has_memory else codes[i]
+            graph.exits[graph.starts[vertices[i]]] = arrival
+
+
+@inline
+def _choose_last_exits(
+    graph: Graph, state: np.uint64, last: np.ndarray, is_rooted: np.ndarray
+) -> np.uint64:
+    """A uniform tree into each final vertex, by loop-erased walks (Wilson 1996)."""
+    for vertex in range(len(last)):
+        last[vertex], is_rooted[vertex] = -1, False
+    for run in range(len(graph.ends)):
+        is_rooted[graph.ends[run, 1]] = True
+    for origin in range(len(last)):
+        vertex = np.uint64(origin)
+        while not is_rooted[vertex]:
+            lo = graph.starts[vertex]
+            state, pick = next_below(state, graph.starts[vertex + np.uint64(1)] - lo)
+            last[vertex] = lo + pick
+            vertex = np.uint64(graph.exits[np.uint64(lo + pick)])
+        vertex = np.uint64(origin)
+        while not is_rooted[vertex]:
+            is_rooted[vertex] = True
+            vertex = np.uint64(graph.exits[last[vertex]])
+    return state
+
+
+@inline
+def _shuffle_exits(
+    graph: Graph, state: np.uint64, last: np.ndarray, shuffled: np.ndarray
+) -> None:
+    for vertex in range(len(last)):
+        lo, hi = graph.starts[vertex], graph.starts[vertex + 1]
+        source, target = graph.exits[lo:hi], shuffled[lo:hi]
+        for i in range(len(source)):
+            target[i] = source[i]
+        n_free = len(source)
+        if last[vertex] >= 0:
+            n_free -= 1
+            chosen = last[vertex] - lo
+            target[chosen], target[n_free] = target[n_free], target[chosen]
+        for i in range(1, n_free):
+            state, pick = next_below(state, i + 1)
+            j = np.uint64(pick)
+            target[np.uint64(i)], target[j] = target[j], target[np.uint64(i)]
+
+
+@kernel
+def draw_paths(
+    graph: Graph,
+    seeds: np.ndarray,
+    shuffled: np.ndarray,
+    cursors: np.ndarray,
+    is_rooted: np.ndarray,
+    rows: np.ndarray,
+) -> None:
+    """Redraw the spans of each row of codes."""
+    for r in range(len(rows)):
+        state = _choose_last_exits(graph, seeds[r], cursors, is_rooted)
+        _shuffle_exits(graph, state, cursors, shuffled)
+        for v in range(len(cursors)):
+            cursors[v] = graph.starts[v]
+        for run in range(len(graph.spans)):
+            vertex = np.uint64(graph.ends[run, 0])
+            row = rows[r, graph.spans[run, 0] : graph.spans[run, 1]]
+            for i in range(len(row)):
+                arrival = np.uint64(shuffled[np.uint64(cursors[vertex])])
+                cursors[vertex] += 1
+                if graph.has_memory:
+                    row[i], vertex = graph.labels[arrival], arrival
+                else:
+                    row[i] = arrival

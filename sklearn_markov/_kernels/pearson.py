@@ -1,0 +1,90 @@
+"""Pearson's statistic against its exact mean and variance under fixed margins."""
+
+import math
+
+import numpy as np
+
+from .jit import inline, kernel
+from .random import next_below
+
+
+@inline
+def _moments(
+    n: float, r: float, c: float, row_inverses: float, column_inverses: float
+) -> tuple[float, float]:
+    """Of one table, from the sums of its margins' reciprocals (Haldane, Dawson)."""
+    mean, variance = (r - 1) * (c - 1) * n / (n - 1), 0.0
+    if n > 2:
+        sigma = (n * row_inverses - r * r) / (n - 2)
+        tau = (n * column_inverses - c * c) / (n - 2)
+        variance = n * n / (n - 1) * sigma * tau
+        if n > 3:
+            nu, mu = (r - 1) * (n - r) / (n - 1), (c - 1) * (n - c) / (n - 1)
+            variance += 2 * n / (n - 3) * (nu - sigma) * (mu - tau)
+    return mean, variance
+
+
+@kernel
+def summed_moments(tables: np.ndarray) -> tuple[float, float]:
+    """Over tables given as rows of the arguments of ``_moments``."""
+    mean, variance = 0.0, 0.0
+    for t in tables:
+        one = _moments(t[0], t[1], t[2], t[3], t[4])
+        mean, variance = mean + one[0], variance + one[1]
+    return mean, variance
+
+
+@kernel
+def contrast(
+    row_starts: np.ndarray,
+    words: np.ndarray,
+    counts: np.ndarray,
+    group: np.ndarray,
+    context_starts: np.ndarray,
+    pooled: np.ndarray,
+    own: np.ndarray,
+) -> float:
+    """Pearson's statistic for a group of sequences against the rest, as a z-score."""
+    for sequence in group:
+        for i in range(row_starts[sequence], row_starts[sequence + 1]):
+            own[np.uint64(words[np.uint64(i)])] += counts[np.uint64(i)]
+    excess, variance = 0.0, 0.0
+    for context in range(len(context_starts) - 1):
+        lo, hi = context_starts[context], context_starts[context + 1]
+        n, part, squares, inverses = 0.0, 0.0, 0.0, 0.0
+        for word in range(lo, hi):
+            n, part = n + pooled[word], part + own[word]
+            squares += own[word] ** 2 / pooled[word]
+            inverses += 1 / pooled[word]
+            own[word] = 0.0
+        if hi - lo > 1 and 0 < part < n:
+            one = _moments(n, 2.0, hi - lo, 1 / part + 1 / (n - part), inverses)
+            excess += (squares - part * part / n) * n * n / (part * (n - part)) - one[0]
+            variance += one[1]
+    return excess / math.sqrt(variance) if variance > 1e-9 else 0.0
+
+
+@kernel
+def permuted_contrasts(
+    row_starts: np.ndarray,
+    words: np.ndarray,
+    counts: np.ndarray,
+    group_size: int,
+    context_starts: np.ndarray,
+    pooled: np.ndarray,
+    own: np.ndarray,
+    seeds: np.ndarray,
+    order: np.ndarray,
+    contrasts: np.ndarray,
+) -> None:
+    """The contrast of a random group for each seed."""
+    for s in range(len(seeds)):
+        state = seeds[s]
+        for i in range(len(order)):
+            order[i] = i
+        for i in range(group_size):
+            state, pick = next_below(state, len(order) - i)
+            order[i], order[i + pick] = order[i + pick], order[i]
+        contrasts[s] = contrast(
+            row_starts, words, counts, order[:group_size], context_starts, pooled, own
+        )

@@ -1,0 +1,336 @@
+"""Choosing the order of a Markov chain."""
+
+import math
+from typing import Any, Self
+
+import numpy as np
+from scipy.sparse import csr_matrix
+from scipy.special import softmax
+from sklearn.base import TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from ._checks import (
+    MAX_DEPTH,
+    MAX_SURROGATES,
+    check_amount,
+    check_choice,
+    check_fraction,
+    check_integer,
+    require_memory,
+)
+from ._counts import WordCounts, count_words
+from ._encoding import Sequences
+from ._markov_chain import MarkovChain
+from ._model import SequenceModel
+from ._random import RandomState
+from .stats._circle import words_of
+from .stats._entropy import word_entropy
+from .stats._order_criteria import (
+    held_out_scores,
+    information_criteria,
+    log_evidence,
+    supported_words,
+)
+from .stats._order_rules import RULES, choose_order, run_tests
+from .stats._order_test import TESTS, OrderTest
+from .tree._features import first_node_at, word_matrix
+from .tree._selection import tolerance
+
+
+class MarkovOrderSelector(TransformerMixin, SequenceModel):
+    """Find how much memory sequences have, and model them with that order.
+
+    It scores, predicts and samples as its ``best_estimator_`` does, and transforms
+    sequences into the frequencies of their words of ``order_ + 1`` symbols.
+
+    Parameters
+    ----------
+    strategy : str, default="constrained-prob"
+        A test from :func:`~sklearn_markov.stats.order_test` (``"constrained-prob"``,
+        ``"constrained-real"``, ``"typical"``, ``"chi2"``), or a criterion: ``"aic"``,
+        ``"bic"``, ``"bayes"`` (marginal likelihood) or ``"cv"`` (held-out likelihood).
+    max_order : int or "auto", default="auto"
+        The highest order to consider. ``"auto"`` is the highest, up to 12, whose
+        contexts occur twice on average.
+    alpha : float, default=0.05
+        The significance level of the tests.
+    rule : {"look-ahead", "first"}, default="look-ahead"
+        ``"look-ahead"`` tests every order below ``max_order`` at the level
+        ``alpha / max_order``, and takes one more than the highest rejected.
+        ``"first"`` takes the first order not rejected at ``alpha``, and so misses
+        memory that shows only at a longer lag.
+    n_surrogates : int, default=999
+        The most surrogates for each test.
+    circular : bool, default=False
+        For tests and entropies, join the end of each sequence to its start.
+    early_stopping : bool, default=True
+        Stop a test once it can no longer reject. The chosen order is the same, and
+        large p-values are valid but rougher.
+    concentration : float, default=None
+        For ``"bayes"``: the Dirichlet prior's parameter, 1 being uniform. By default
+        the evidence is averaged over the powers of 2 from 1/32 to 4.
+    cv : int, splitter or iterable, default=5
+        For ``"cv"``: how to split the sequences. Fewer than 10 are first cut into
+        about 20 blocks, unless ``groups`` or a list of splits refers to them.
+    smoothing : "kneser-ney", "witten-bell" or float, default="kneser-ney"
+        As in :class:`MarkovChain`.
+    alphabet : iterable, default=None
+        As in :class:`MarkovChain`.
+    sparse_output : bool, default=True
+        Whether ``transform`` returns a sparse matrix.
+    n_jobs : int, default=None
+        How many joblib workers draw surrogates. The result does not depend on it.
+    random_state : int, RandomState, Generator or None, default=None
+        The seed.
+    verbose : bool, default=False
+        Show the progress of the tests.
+
+    Attributes
+    ----------
+    order_ : int
+        The chosen order.
+    max_order_ : int
+        The highest order considered.
+    at_max_order_ : bool
+        Whether the choice sits at that limit, so that the true order may be higher.
+    results_ : dict of ndarray
+        Columns for :class:`pandas.DataFrame`, with a row for each order from 0 to
+        ``max_order_``: ``order``, ``conditional_entropy``, ``statistic``, ``pvalue``,
+        ``aic`` and ``bic``. A row's test is of its order against the next, and is NaN
+        where none ran. Tests add ``df``, ``min_pvalue``, and ``null_low`` and
+        ``null_high``, which hold 95% of the surrogates' statistics. ``"bayes"`` adds
+        ``log_evidence`` and ``posterior``, and ``"cv"`` adds ``held_out_score``.
+    best_estimator_ : MarkovChain
+        The chain of the chosen order. Its ``alphabet_``, ``contexts_``, ``depth_``,
+        ``n_parameters_`` and ``log_likelihood_`` are also the selector's.
+    n_features_in_ : int
+        The length of the training sequences, if they were rows of a table.
+
+    Examples
+    --------
+    >>> from sklearn_markov import MarkovOrderSelector
+    >>> from sklearn_markov.datasets import make_markov_chain
+    >>> X = make_markov_chain(1, 2_000, order=3, random_state=0)
+    >>> MarkovOrderSelector(random_state=0).fit(X).order_
+    3
+    """
+
+    order_: int
+
+    def __init__(
+        self,
+        strategy: str = "constrained-prob",
+        *,
+        max_order: int | str = "auto",
+        alpha: float = 0.05,
+        rule: str = "look-ahead",
+        n_surrogates: int = 999,
+        circular: bool = False,
+        early_stopping: bool = True,
+        concentration: float | None = None,
+        cv: Any = 5,
+        smoothing: float | str = "kneser-ney",
+        alphabet: Any = None,
+        sparse_output: bool = True,
+        n_jobs: int | None = None,
+        random_state: RandomState = None,
+        verbose: bool = False,
+    ) -> None:
+        self.strategy = strategy
+        self.max_order = max_order
+        self.alpha = alpha
+        self.rule = rule
+        self.n_surrogates = n_surrogates
+        self.circular = circular
+        self.early_stopping = early_stopping
+        self.concentration = concentration
+        self.cv = cv
+        self.smoothing = smoothing
+        self.alphabet = alphabet
+        self.sparse_output = sparse_output
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def fit(
+        self, X: Any, y: Any = None, sample_weight: Any = None, groups: Any = None
+    ) -> Self:
+        """Choose the order and fit a chain of that order.
+
+        Parameters
+        ----------
+        X : collection of sequences
+            Strings, lists or arrays, or a table with a sequence in each row. Pass
+            one sequence as ``[x]``.
+        y : None
+            Ignored.
+        sample_weight : array-like of shape (n_sequences,), default=None
+            How many times each sequence counts. Tests need whole numbers.
+        groups : array-like of shape (n_sequences,), default=None
+            For ``"cv"`` with a splitter that takes groups.
+
+        Returns
+        -------
+        self
+            The fitted selector.
+        """
+        self._check_parameters()
+        sequences, form = self._read_training(X, sample_weight)
+        if self.max_order == "auto":
+            words = supported_words(sequences)
+            max_order = words.depth
+        else:
+            max_order = int(self.max_order)
+            words = count_words(sequences, max_order or 1)
+        levels = _by_order(words, max_order)
+        tested = levels
+        if self.circular:
+            tested = _by_order(words_of(sequences, max_order, True), max_order)
+
+        results = {
+            "order": np.arange(max_order + 1),
+            "conditional_entropy": np.array([word_entropy(level) for level in tested]),
+            "statistic": np.full(max_order + 1, np.nan),
+            "pvalue": np.full(max_order + 1, np.nan),
+        } | information_criteria(words, max_order)
+        with_first = [words.shortened(1) if not max_order else levels[1], *levels[1:]]
+        if self.strategy in TESTS:
+            level = self.alpha / (max(max_order, 1) if self.rule == "look-ahead" else 1)
+            results |= run_tests(
+                self._test(level), sequences, tested, self.random_state
+            )
+            order = choose_order(results["pvalue"][:-1], level, self.rule)
+        else:
+            scores, columns = self._score_orders(sequences, with_first, results, groups)
+            results |= columns
+            order = int(
+                np.argmax(scores >= scores.max() - tolerance(sequences.n_symbols))
+            )
+
+        chain = self._chain(order)
+        learnt = chain._learn_counts((with_first[order], sequences.alphabet))
+        chosen = {
+            "order_": order,
+            "max_order_": max_order,
+            "at_max_order_": order == max_order,
+            "results_": results,
+            "best_estimator_": chain._commit(learnt, form),
+        }
+        del learnt["_words"]
+        return self._commit(learnt, chosen, form)
+
+    def transform(self, X: Any) -> csr_matrix | np.ndarray:
+        """Compute the frequencies of the words of ``order_ + 1`` symbols.
+
+        Parameters
+        ----------
+        X : collection of sequences
+            The sequences to describe.
+
+        Returns
+        -------
+        sparse matrix or ndarray of shape (n_sequences, n_words)
+            A column for each word seen in ``fit``. A row sums to 1, or to 0 if its
+            sequence has none of them.
+        """
+        sequences = self._read_new(X)
+        counts = csr_matrix(word_matrix(self._tree, sequences, self.order_))
+        counts.data /= np.repeat(
+            counts @ np.ones(counts.shape[1]), np.diff(counts.indptr)
+        )
+        if self.sparse_output:
+            return counts
+        require_memory(
+            8 * math.prod(counts.shape), "Dense output", "Use sparse_output=True"
+        )
+        return counts.toarray()
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """Name the columns of ``transform``.
+
+        Parameters
+        ----------
+        input_features : None
+            Ignored.
+
+        Returns
+        -------
+        ndarray of str
+            Each word, oldest symbol first, with spaces between its symbols unless
+            the training sequences were strings.
+        """
+        check_is_fitted(self)
+        tree, join = self._tree, ("" if self._is_text else " ").join
+        entries = slice(tree.starts[first_node_at(tree, self.order_)], None)
+        names = np.array([str(symbol) for symbol in self.alphabet_.tolist()], object)
+        contexts = tree.words(tree.entry_nodes[entries], names)
+        words = zip(contexts, names[tree.followers[entries]], strict=True)
+        return np.array([join((*context, last)) for context, last in words], object)
+
+    def _check_parameters(self) -> None:
+        check_choice("strategy", self.strategy, (*TESTS, "aic", "bic", "bayes", "cv"))
+        if self.max_order != "auto":
+            check_integer("max_order", self.max_order, 0, MAX_DEPTH)
+        check_fraction("alpha", self.alpha)
+        check_choice("rule", self.rule, RULES)
+        check_integer("n_surrogates", self.n_surrogates, 1, MAX_SURROGATES)
+        if self.concentration is not None and not check_amount(
+            "concentration", self.concentration
+        ):
+            raise ValueError("concentration must be above 0, or None.")
+        self._chain(0)._check_parameters()
+
+    def _chain(self, order: int) -> MarkovChain:
+        return MarkovChain(order, smoothing=self.smoothing, alphabet=self.alphabet)
+
+    def _test(self, level: float) -> OrderTest:
+        needed = math.ceil(1 / level - 1e-9) - 1
+        if self.strategy != "chi2" and self.n_surrogates < needed:
+            raise ValueError(
+                f"With n_surrogates={self.n_surrogates} no test can reach the level "
+                f"{level:.3g} that alpha, rule and max_order ask for. Use "
+                f"n_surrogates={needed} or more."
+            )
+        settled = max(math.floor(level * (self.n_surrogates + 1)) + 1, 20)
+        stop_after = settled if self.early_stopping else None
+        return OrderTest(
+            self.strategy,
+            self.n_surrogates,
+            self.circular,
+            stop_after,
+            self.n_jobs,
+            self.verbose,
+        )
+
+    def _score_orders(
+        self,
+        sequences: Sequences,
+        levels: list[WordCounts],
+        results: dict[str, np.ndarray],
+        groups: Any,
+    ) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+        """A score to maximise, and the columns that show it."""
+        if self.strategy == "bayes":
+            scores = np.array(
+                [log_evidence(w, m, self.concentration) for m, w in enumerate(levels)]
+            )
+            return scores, {"log_evidence": scores, "posterior": softmax(scores)}
+        if self.strategy == "cv":
+            scores = held_out_scores(
+                sequences, len(levels) - 1, self.smoothing, self.cv, groups
+            )
+            return scores, {"held_out_score": scores}
+        return -results[self.strategy], {}
+
+
+def _by_order(words: WordCounts, max_order: int) -> list[WordCounts]:
+    """The counts at each order from 0, each shortened from the one above."""
+    levels = [words.shortened(max_order)]
+    for order in range(max_order - 1, -1, -1):
+        require_memory(
+            sum(level.keys.nbytes + 16 * len(level.counts) for level in levels),
+            "The counts of every order",
+            "Use a smaller max_order",
+        )
+        levels.append(levels[-1].shortened(order))
+    return levels[::-1]

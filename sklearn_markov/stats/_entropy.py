@@ -1,0 +1,79 @@
+"""Conditional entropy."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from scipy.special import xlogy
+
+from .._checks import MAX_DEPTH, check_choice, check_integer
+from .._counts import WordCounts
+from ._circle import read_data, words_of
+
+
+def conditional_entropy(
+    x: Any,
+    order: int | Iterable[int],
+    *,
+    circular: bool = False,
+    correction: str | None = None,
+) -> Any:
+    """Estimate h(m), the entropy of a symbol given the m before it.
+
+    It stops falling at the order of the chain, until the data runs thin and the
+    estimate falls towards 0 whatever the source.
+
+    Parameters
+    ----------
+    x : sequence or collection of sequences
+        The data. Sequences are pooled and never joined.
+    order : int or iterable of int
+        One value of m, or several, such as ``range(6)``.
+    circular : bool, default=False
+        Join the end of each sequence to its start.
+    correction : {None, "miller-madow"}, default=None
+        Add the first-order estimate of the downward bias.
+
+    Returns
+    -------
+    float or ndarray
+        Nats per symbol, for each order.
+
+    Examples
+    --------
+    >>> from sklearn_markov.stats import conditional_entropy
+    >>> conditional_entropy("aabb" * 25, range(3), circular=True).round(3)
+    array([0.693, 0.693, 0.   ])
+    """
+    orders = list(order) if isinstance(order, Iterable) else [order]
+    orders = [check_integer("order", m, 0, MAX_DEPTH) for m in orders]
+    if correction is not None:
+        check_choice("correction", correction, ["miller-madow"])
+    words = words_of(read_data(x)[1], max(orders, default=0), circular)
+    require_history(words, words.depth)
+    entropies = {}
+    for m in sorted(set(orders), reverse=True):
+        words = words.shortened(m)
+        entropies[m] = word_entropy(words, corrected=correction is not None)
+    values = np.array([entropies[m] for m in orders])
+    return values if isinstance(order, Iterable) else float(values[0])
+
+
+def word_entropy(words: WordCounts, *, corrected: bool = False) -> float:
+    """The entropy of a symbol given a full context; NaN if none has one."""
+    words = words.without_openings()
+    if not len(words.counts):
+        return np.nan
+    counts = words.counts.astype(np.float64)
+    totals = np.add.reduceat(counts, words.group_starts(words.depth))
+    loss = max(xlogy(totals, totals).sum() - xlogy(counts, counts).sum(), 0.0)
+    return float((loss + corrected * (len(counts) - len(totals)) / 2) / counts.sum())
+
+
+def require_history(words: WordCounts, order: int) -> None:
+    """Refuse an order that no stretch of the data is long enough for."""
+    if not len(words.without_openings().counts):
+        raise ValueError(
+            f"order={order} needs {words.depth + 1} symbols in a row, and no sequence "
+            "has that many between its gaps. Use a lower order or longer sequences."
+        )

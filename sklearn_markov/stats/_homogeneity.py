@@ -1,0 +1,113 @@
+"""Testing whether two groups of sequences come from one chain."""
+
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from .._checks import MAX_DEPTH, MAX_SURROGATES, check_integer
+from .._counts import count_words
+from .._encoding import read_rows
+from .._kernels.pearson import contrast, permuted_contrasts
+from .._parallel import map_seeds
+from .._random import RandomState, draw_seeds
+from ..tree._features import first_node_at, word_matrix
+from ..tree._growth import full_tree
+from ._circle import read_data
+from ._entropy import require_history
+from ._result import MarkovTestResult, ranked
+
+
+def homogeneity_test(
+    X: Any,
+    Y: Any,
+    order: int = 1,
+    *,
+    n_permutations: int = 999,
+    n_jobs: int | None = None,
+    random_state: RandomState = None,
+    verbose: bool = False,
+) -> MarkovTestResult:
+    """Test that two groups of sequences have the same transition probabilities.
+
+    Whole sequences are permuted between the groups, so differences between the
+    sequences within a group do not count as evidence.
+
+    Parameters
+    ----------
+    X, Y : collection of sequences
+        The two groups.
+    order : int, default=1
+        The length of the contexts whose next symbols are compared.
+    n_permutations : int, default=999
+        How many permutations. The p-value is at least ``1 / (n_permutations + 1)``.
+    n_jobs : int, default=None
+        How many joblib workers permute. The result does not depend on it.
+    random_state : int, RandomState, Generator or None, default=None
+        The seed.
+    verbose : bool, default=False
+        Show progress.
+
+    Returns
+    -------
+    MarkovTestResult
+        Its ``statistic`` is Pearson's, summed over the contexts, less its exact
+        mean and over its standard deviation. That keeps it comparable when
+        sequences differ in length. High values speak against the null.
+
+    Examples
+    --------
+    >>> from sklearn_markov.datasets import make_markov_chain
+    >>> from sklearn_markov.stats import homogeneity_test
+    >>> X = make_markov_chain(20, 100, random_state=0)
+    >>> Y = make_markov_chain(20, 100, random_state=1)
+    >>> homogeneity_test(X, Y, random_state=0).pvalue
+    0.001
+    """
+    order = check_integer("order", order, 0, MAX_DEPTH)
+    check_integer("n_permutations", n_permutations, 1, MAX_SURROGATES)
+    smaller, larger = sorted(
+        (read_rows(Z, allow_bare=True)[0] for Z in (X, Y)), key=len
+    )
+    if len(larger) == 1:
+        raise ValueError(
+            "The test permutes whole sequences, and each group has only one. Pass "
+            "several, or cut each into blocks with model_selection.split_sequence."
+        )
+    _, sequences = read_data([*smaller, *larger], allow_bare=False)
+    words = count_words(sequences, order or 1)
+    require_history(words.shortened(order), order)
+    tree = full_tree(words, order)
+    counts = word_matrix(tree, sequences, order)
+    context_starts = tree.starts[first_node_at(tree, order) :]
+    pooled = tree.counts[context_starts[0] :]
+    contexts = (context_starts - context_starts[0], pooled)
+
+    statistic = contrast(
+        counts.indptr, counts.indices, counts.data, np.arange(len(smaller)),
+        *contexts, np.zeros(len(pooled)),
+    )  # fmt: skip
+    null = map_seeds(
+        _permute,
+        (counts, len(smaller), contexts),
+        draw_seeds(random_state, n_permutations),
+        counts.nnz + 10 * (len(pooled) + len(sequences)),
+        n_jobs,
+        "Permutations" if verbose else None,
+    )
+    df = len(pooled) - (len(context_starts) - 1)
+    return ranked(statistic, np.concatenate(null), df, "permutation", sign=-1)
+
+
+def _permute(
+    counts: csr_array,
+    group_size: int,
+    contexts: tuple[np.ndarray, np.ndarray],
+    seeds: np.ndarray,
+) -> np.ndarray:
+    contrasts = np.empty(len(seeds))
+    permuted_contrasts(
+        counts.indptr, counts.indices, counts.data, group_size, *contexts,
+        np.zeros(counts.shape[1]), seeds, np.empty(counts.shape[0], np.int64), contrasts,
+    )  # fmt: skip
+    return contrasts
