@@ -48,7 +48,7 @@ class SequenceEstimator(BaseEstimator):
         return tags
 
     def __getstate__(self) -> Attributes:
-        state = dict(super().__getstate__(), _format=FORMAT)
+        state: Attributes = dict(super().__getstate__(), _format=FORMAT)
         state.pop("_cache", None)
         for name in _RECORDS.keys() & state.keys():
             record = state[name]

@@ -116,9 +116,9 @@ class BayesianContextTree(CountingModel):
                 contexts=[tuple(labels[a] for a in word[::-1]) for word in words],
                 log_posterior=log_posterior,
             )
-            for log_posterior, words in _posterior(
-                self._words, *self._settings
-            ).top_trees(k)
+            for log_posterior, words in _posterior(self._words, *self._settings).top_trees(
+                k
+            )
         ]
 
     def sequential_log_loss(self, X: Any, train_length: int = 0) -> float:

@@ -48,9 +48,7 @@ class Packing:
         blank = sum(self.size << self.locate(d)[1] for d in range(self.per_limb))
         next_mask = 0 if next_shift is None else -1
         masks = (self.leading_mask(n_digits), next_mask, position_mask)
-        pack_keys(
-            codes, self.size, self.bits, skipped, blank, next_shift or 0, masks, keys
-        )
+        pack_keys(codes, self.size, self.bits, skipped, blank, next_shift or 0, masks, keys)
 
 
 @dataclass(frozen=True)
@@ -106,9 +104,7 @@ class WordCounts:
 
     def without_openings(self) -> "WordCounts":
         """Only the words whose context has its full depth."""
-        return (
-            self.where(self.digit(self.depth - 1) < self.size) if self.depth else self
-        )
+        return self.where(self.digit(self.depth - 1) < self.size) if self.depth else self
 
     @cached_property
     def shared(self) -> np.ndarray:
@@ -118,9 +114,7 @@ class WordCounts:
         shared = np.full(len(self.counts), -1)
         shared[1:] = 0
         for limb, keys in enumerate(self.keys):
-            equal = packing.per_limb - np.searchsorted(
-                units, keys[1:] ^ keys[:-1], "right"
-            )
+            equal = packing.per_limb - np.searchsorted(units, keys[1:] ^ keys[:-1], "right")
             shared[1:] += equal * (shared[1:] == limb * packing.per_limb)
         return shared
 
@@ -157,7 +151,8 @@ def _count_by_sorting(sequences: Sequences, depth: int) -> WordCounts:
         f"Counting {n_words:,} contexts of {depth} symbols",
         "Use a smaller order or max_depth",
     )
-    keys = np.empty((last + 1, n_words), np.int64)
+    buffer = np.empty((last + 1) * n_words, np.int64)
+    keys = buffer.reshape(last + 1, n_words)
     for limb in range(last + 1):
         skipped = limb * packing.per_limb
         packing.pack(
@@ -173,10 +168,12 @@ def _count_by_sorting(sequences: Sequences, depth: int) -> WordCounts:
     elif last:
         keys, counts = _sum_equal(keys, np.ones(n_words, np.uint32))
     else:
-        keys.sort()
+        buffer.sort()
         counts = np.empty(n_words, np.uint32)
-        n_distinct = collapse_sorted(keys[0], counts)
-        keys, counts = keys[:, :n_distinct].copy(), counts[:n_distinct].copy()
+        n_distinct = collapse_sorted(buffer, counts)
+        for array in (buffer, counts):  # shrinking in place saves a copy
+            array.resize(n_distinct, refcheck=False)
+        keys = buffer[np.newaxis]
     return WordCounts(keys, counts, sequences.size, depth)
 
 

@@ -30,9 +30,7 @@ def pool(parts: Sequence[Counted], alphabet: np.ndarray | None = None) -> Counte
     """Add up counts over one alphabet: by default, all the symbols that they have."""
     if alphabet is None:
         alphabet = union_of_alphabets([own for _, own in parts])
-    return merge_counts(
-        [part.relabelled(own, alphabet) for part, own in parts]
-    ), alphabet
+    return merge_counts([part.relabelled(own, alphabet) for part, own in parts]), alphabet
 
 
 class CountingModel(SequenceModel):

@@ -190,9 +190,7 @@ class SequenceModel(DensityMixin, SequenceEstimator):
         check_is_fitted(self)
         n_sequences = check_integer("n_sequences", n_sequences, 0)
         length = check_integer("length", length, 0)
-        history = encode_new(
-            read_batch([prefix]), self.alphabet_, closed=self._is_closed
-        )
+        history = encode_new(read_batch([prefix]), self.alphabet_, closed=self._is_closed)
         require_memory(
             n_sequences * (12 * length + 4 * len(history.codes) + 128),
             f"Drawing {n_sequences:,} sequences of {length:,} symbols",
@@ -304,9 +302,7 @@ class SequenceModel(DensityMixin, SequenceEstimator):
 
     def _criterion(self, name: str, sequences: Sequences) -> float:
         fit = maximum_log_likelihood(deepest_nodes(self._tree, sequences), sequences)
-        return (
-            criterion_weight(name, sequences.n_symbols) * self.n_parameters_ - 2 * fit
-        )
+        return criterion_weight(name, sequences.n_symbols) * self.n_parameters_ - 2 * fit
 
 
 def describe(tree: Tree, smoothing: float | str) -> Attributes:

@@ -196,16 +196,12 @@ class MarkovOrderSelector(TransformerMixin, SequenceModel):
         with_first = [words.shortened(1) if not max_order else levels[1], *levels[1:]]
         if self.strategy in TESTS:
             level = self.alpha / (max(max_order, 1) if self.rule == "look-ahead" else 1)
-            results |= run_tests(
-                self._test(level), sequences, tested, self.random_state
-            )
+            results |= run_tests(self._test(level), sequences, tested, self.random_state)
             order = choose_order(results["pvalue"][:-1], level, self.rule)
         else:
             scores, columns = self._score_orders(sequences, with_first, results, groups)
             results |= columns
-            order = int(
-                np.argmax(scores >= scores.max() - tolerance(sequences.n_symbols))
-            )
+            order = int(np.argmax(scores >= scores.max() - tolerance(sequences.n_symbols)))
 
         chain = self._chain(order)
         learnt = chain._learn_counts((with_first[order], sequences.alphabet))
@@ -235,9 +231,7 @@ class MarkovOrderSelector(TransformerMixin, SequenceModel):
         """
         sequences = self._read_new(X)
         counts = csr_matrix(word_matrix(self._tree, sequences, self.order_))
-        counts.data /= np.repeat(
-            counts @ np.ones(counts.shape[1]), np.diff(counts.indptr)
-        )
+        counts.data /= np.repeat(counts @ np.ones(counts.shape[1]), np.diff(counts.indptr))
         if self.sparse_output:
             return counts
         require_memory(

@@ -19,6 +19,8 @@ from .tree._smoothing import SMOOTHINGS
 from .tree._stated import stated_tree
 from .tree._tree import Tree
 
+CRITERIA = ("bic", "aic", "smc")
+
 
 class VLMC(CountingModel):
     """A variable length Markov chain: a context tree chosen from the data.
@@ -180,7 +182,7 @@ class VLMC(CountingModel):
         return Bunch(**self._selector(self._source(sequences)).path().table)
 
     def _check_parameters(self) -> None:
-        check_amount("cutoff", self.cutoff, ("bic", "aic", "smc"))
+        check_amount("cutoff", self.cutoff, CRITERIA)
         check_choice("method", self.method, METHODS)
         if self.max_depth is not None:
             check_integer("max_depth", self.max_depth, 0, MAX_DEPTH)
@@ -202,10 +204,11 @@ class VLMC(CountingModel):
         return describe(tree, self.smoothing) | {"cutoff_": float(cutoff)}
 
     def _from_counts(self, words: WordCounts | Sequences) -> Attributes:
-        return self._describe(*self._selector(words).select(self.cutoff))
+        cutoff = 0.0 if self.cutoff == "smc" else self.cutoff
+        return self._describe(*self._selector(words).select(cutoff))
 
     def _learn(self, sequences: Sequences) -> Attributes:
-        if self.cutoff == "smc":
+        if self.cutoff == "smc" and sequences.n_symbols:  # a class may have none
             return self._learn_by_resampling(sequences)
         if self.max_depth is None:
             return self._from_counts(sequences) | {"alphabet_": sequences.alphabet}

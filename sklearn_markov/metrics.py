@@ -8,9 +8,7 @@ from sklearn.pipeline import Pipeline
 __all__ = ["aic_scorer", "bic_scorer"]
 
 
-def aic_scorer(
-    estimator: Any, X: Any, y: Any = None, sample_weight: Any = None
-) -> float:
+def aic_scorer(estimator: Any, X: Any, y: Any = None, sample_weight: Any = None) -> float:
     """Score a fitted estimator by minus its AIC, so that greater is better.
 
     AIC is an in-sample criterion: use it with ``cv=InSampleSplit()``.
@@ -41,9 +39,7 @@ def aic_scorer(
     return -_criterion("aic", estimator, X, y, sample_weight)
 
 
-def bic_scorer(
-    estimator: Any, X: Any, y: Any = None, sample_weight: Any = None
-) -> float:
+def bic_scorer(estimator: Any, X: Any, y: Any = None, sample_weight: Any = None) -> float:
     """Score a fitted estimator by minus its BIC, so that greater is better.
 
     BIC is an in-sample criterion: use it with ``cv=InSampleSplit()``. On held-out

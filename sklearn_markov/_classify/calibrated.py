@@ -12,7 +12,7 @@ from sklearn.utils.class_weight import compute_class_weight
 from .._base import Attributes
 from .._checks import check_integer
 from .._encoding import Sequences, number_objects
-from .._kernels.evidence import N_KINDS, RATIO, Cells, Reading
+from .._kernels.evidence import N_KINDS, RATIO, Bags, Cells
 from ..tree._tree import Tree
 from .base import (
     SequenceClassifier,
@@ -21,8 +21,8 @@ from .base import (
     most_frequent,
     read_targets,
 )
-from .counts import ClassCounts, read
-from .folds import deal_folds, similar_groups
+from .counts import ClassCounts, bags_of
+from .folds import deal_folds, regroup_copies, similar_groups
 from .weighing import Weights, damping, learn_weights
 
 _MAX_DEPTH = 32
@@ -107,9 +107,7 @@ class VLMCClassifierCV(SequenceClassifier):
         self.class_weight = class_weight
         self.alphabet = alphabet
 
-    def fit(
-        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None
-    ) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Count each class, and learn the weights out of fold.
 
         Parameters
@@ -136,12 +134,17 @@ class VLMCClassifierCV(SequenceClassifier):
         sequences, form = self._read_training(X, sample_weight)
         y = read_targets(y, len(sequences))
         classes, targets = np.unique(y, return_inverse=True)
+        groups = _read_groups(groups, len(sequences))
+        if isinstance(self.cv, Integral):
+            rows, merged = regroup_copies(sequences, targets, groups, int(self.cv))
+            sequences, targets = sequences.take(rows).weighted(merged), targets[rows]
+            groups = None if groups is None else groups[rows]
         importance = self._importance(classes, targets, sequences.each_weight)
         depth = self._depth(sequences)
         splits = self._splits(sequences, targets, groups)
 
-        counts, reading = ClassCounts.of(sequences, targets, len(classes), depth)
-        prior = _prior(depth, np.bincount(targets, importance))
+        counts, bags = ClassCounts.of(sequences, targets, len(classes), depth)
+        prior = _prior(depth, np.bincount(targets, importance, len(classes)))
         # A fixed sample of the sequences is enough to learn so few weights.
         most_rows = _FEATURES_AT_A_TIME // (len(classes) * len(prior.shared))
         is_scored = (
@@ -149,9 +152,7 @@ class VLMCClassifierCV(SequenceClassifier):
             & (importance > 0)
             & (sequences.lengths > 0)
         )
-        rows, evidence = _out_of_fold(
-            counts, reading, sequences, targets, splits, is_scored
-        )
+        rows, evidence = _out_of_fold(counts, bags, sequences, targets, splits, is_scored)
         weights = learn_weights(
             evidence, sequences.lengths[rows], targets[rows], importance[rows], prior
         )
@@ -180,13 +181,9 @@ class VLMCClassifierCV(SequenceClassifier):
         if isinstance(self.class_weight, str) and self.class_weight == "balanced":
             factors = 1 / np.maximum(np.bincount(targets, weights), 1e-300)
         else:
-            factors = compute_class_weight(
-                self.class_weight, classes=classes, y=classes
-            )
+            factors = compute_class_weight(self.class_weight, classes=classes, y=classes)
         importance = weights * factors[targets]
-        if not (
-            np.isfinite(importance).all() and importance.min() >= 0 < importance.sum()
-        ):
+        if not (np.isfinite(importance).all() and importance.min() >= 0 < importance.sum()):
             raise ValueError(
                 "class_weight must hold finite numbers of at least 0, and not zero for "
                 f"every class; got {self.class_weight!r}."
@@ -199,28 +196,17 @@ class VLMCClassifierCV(SequenceClassifier):
         targets: np.ndarray,
         groups: Any,
     ) -> list[Split]:
-        everyone, weights = np.arange(len(targets)), sequences.each_weight
-        if groups is not None:
-            groups = column_or_1d(groups)
-            if len(groups) != len(targets):
-                raise ValueError(
-                    f"groups has {len(groups)} labels for {len(targets)} sequences. "
-                    "Give one for each."
-                )
-            groups = number_objects(groups.tolist(), len(groups)).values
+        everyone = np.arange(len(targets))
         joined = similar_groups(sequences, targets.max() + 1, groups)
         if isinstance(self.cv, Integral):
-            used = np.flatnonzero(weights)
-            folds = deal_folds(joined[used], targets[used], weights[used], int(self.cv))
-            return [(used[folds == f],) * 2 for f in np.unique(folds)]  # type: ignore[misc]
+            folds = deal_folds(joined, targets, sequences.each_weight, int(self.cv))
+            return [(everyone[folds == f],) * 2 for f in np.unique(folds)]
         splitter = check_cv(self.cv, targets, classifier=True)
         wants_groups = "groups" in splitter.get_metadata_routing().consumes(
             "split", ["groups"]
         )
         splits = splitter.split(everyone, targets, joined if wants_groups else None)
-        return [
-            (np.setdiff1d(everyone, train), everyone[test]) for train, test in splits
-        ]
+        return [(np.setdiff1d(everyone, train), everyone[test]) for train, test in splits]
 
     def _counts(self) -> ClassCounts:
         if "counts" not in self._cache:
@@ -234,24 +220,24 @@ class VLMCClassifierCV(SequenceClassifier):
         return Weights(self.coef_.ravel(), self.class_coef_, self.intercept_)
 
     def _intercepts(self, lengths: np.ndarray) -> np.ndarray:
-        return np.where(
-            lengths[:, np.newaxis] > 0, self.intercept_, self.class_log_prior_
-        )
+        return np.where(lengths[:, np.newaxis] > 0, self.intercept_, self.class_log_prior_)
 
     def _decide(self, sequences: Sequences) -> np.ndarray:
-        reading, lengths = read(self._tree, sequences), _known_lengths(sequences)
-        n_parts = len(sequences) * self.class_coef_.size // _FEATURES_AT_A_TIME + 1
-        scores = [
-            self._weights().apply(self._counts().evidence(reading, part), lengths[part])
-            for part in np.array_split(np.arange(len(sequences)), n_parts)
-        ]
-        return np.vstack(scores) * damping(lengths)[:, np.newaxis] + self._intercepts(
-            lengths
-        )
+        lengths = _known_lengths(sequences)
+        costs = np.cumsum(self.class_coef_.size + self.coef_.size * lengths)
+        cuts = np.flatnonzero(np.diff(costs // _FEATURES_AT_A_TIME)) + 1
+        scores = np.empty((len(sequences), len(self.classes_)))
+        for part in np.split(np.arange(len(sequences)), cuts):
+            bags = bags_of(self._tree, sequences.take(part), self.depth_)
+            scores[part] = self._weights().apply(
+                self._counts().evidence(bags), lengths[part]
+            )
+        return scores * damping(lengths)[:, np.newaxis] + self._intercepts(lengths)
 
     def _shares(self, sequences: Sequences) -> tuple[np.ndarray, np.ndarray]:
-        evidence = self._counts().evidence(read(self._tree, sequences), None)
-        shares = self._weights().apply(evidence, sequences.codes < sequences.size)
+        bags = bags_of(self._tree, sequences, self.depth_, by_position=True)
+        is_known = sequences.codes < sequences.size
+        shares = self._weights().apply(self._counts().evidence(bags), is_known)
         lengths = _known_lengths(sequences)
         shares[:-1] *= sequences.by_position(damping(lengths))[:, np.newaxis]
         return shares, self._intercepts(lengths)
@@ -271,6 +257,17 @@ class VLMCClassifierCV(SequenceClassifier):
         return Transitions(tree, entries, frequency, (words + pooled) / (contexts + 1))
 
 
+def _read_groups(groups: Any, n_sequences: int) -> np.ndarray | None:
+    if groups is None:
+        return None
+    labels = column_or_1d(groups).tolist()
+    if len(labels) != n_sequences:
+        raise ValueError(
+            f"groups has {len(labels)} labels for {n_sequences} sequences. Give one for each."
+        )
+    return number_objects(labels, n_sequences).values
+
+
 def _prior(depth: int, class_weights: np.ndarray) -> Weights:
     """With nothing to learn from: equal trust in the word ratios of every depth."""
     shared = np.zeros((depth + 1, N_KINDS))
@@ -281,7 +278,7 @@ def _prior(depth: int, class_weights: np.ndarray) -> Weights:
 
 def _out_of_fold(
     counts: ClassCounts,
-    reading: Reading,
+    bags: Bags,
     sequences: Sequences,
     targets: np.ndarray,
     splits: Iterable[Split],
@@ -290,14 +287,12 @@ def _out_of_fold(
     """The sequences that could be scored without themselves, and their evidence."""
     rows, evidence = [], []
     for removed, held_out in splits:
-        rest = counts.plus(reading, removed, targets, -sequences.each_weight)
+        rest = counts.without(bags, removed, targets, sequences.each_weight)
         is_left = rest.class_sizes > 1e-9 * counts.class_sizes
         rows.append(held_out[is_scored[held_out] & is_left[targets[held_out]]])
-        evidence.append(rest.evidence(reading, rows[-1]))
+        evidence.append(rest.evidence(bags, rows[-1]))
     if not rows:
-        raise ValueError(
-            "cv gave no splits. Pass a number of folds, or a fresh iterable."
-        )
+        raise ValueError("cv gave no splits. Pass a number of folds, or a fresh iterable.")
     return np.concatenate(rows), np.concatenate(evidence)
 
 

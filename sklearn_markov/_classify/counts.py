@@ -6,13 +6,16 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
+from .._checks import require_memory
 from .._counts import count_words
 from .._encoding import Sequences
 from .._kernels.evidence import (
+    ITEM,
     N_KINDS,
+    Bags,
     Cells,
-    Reading,
     Scales,
+    fill_bags,
     gather,
     list_cells,
     tally,
@@ -20,11 +23,6 @@ from .._kernels.evidence import (
 from ..tree._growth import full_tree
 from ..tree._predictor import deepest_nodes
 from ..tree._tree import Tree
-
-
-def pooled_tree(sequences: Sequences, depth: int) -> Tree:
-    """Every word of the data up to a depth. Weights play no part in its shape."""
-    return full_tree(count_words(sequences.weighted(None), depth or 1), depth)
 
 
 @dataclass(frozen=True)
@@ -39,35 +37,22 @@ class ClassCounts:
     @classmethod
     def of(
         cls, sequences: Sequences, targets: np.ndarray, n_classes: int, depth: int
-    ) -> tuple["ClassCounts", Reading]:
-        """Count the training data, and return it as read for further use."""
-        tree = pooled_tree(sequences, depth)
-        reading = read(tree, sequences)
-        n_terms = len(tree.counts) + len(tree)
-        by_class = np.argsort(targets, kind="stable")
+    ) -> tuple["ClassCounts", Bags]:
+        """Count the training data, and return its bags for further use."""
+        # Weights play no part in the shape of the tree.
+        tree = full_tree(count_words(sequences.weighted(None), depth or 1), depth)
+        bags = bags_of(tree, sequences, depth)
+        starts, classes = _cell_layout(bags, targets, len(tree.counts) + len(tree))
+        cells = Cells(starts, classes, np.zeros((len(classes), 2)))
+        tally(cells, bags, np.arange(len(sequences)), targets, sequences.each_weight)
+        return cls(tree, cells, n_classes, depth), bags
 
-        def walk(cursors: np.ndarray, classes: np.ndarray) -> np.ndarray:
-            latest = np.full(n_terms, -1, np.int32)
-            list_cells(tree.links, reading, by_class, targets, latest, cursors, classes)
-            return cursors
-
-        n_cells = walk(np.zeros(n_terms, np.int32), np.empty(0, np.int32))
-        starts = np.cumsum(np.append(0, n_cells), dtype=np.int32)
-        cells = Cells(starts, np.empty(starts[-1], np.int32), np.zeros((starts[-1], 2)))
-        walk(starts[:-1].copy(), cells.classes)
-        empty = cls(tree, cells, n_classes, depth)
-        return empty.plus(reading, by_class, targets, sequences.each_weight), reading
-
-    def plus(
-        self,
-        reading: Reading,
-        chosen: np.ndarray,
-        targets: np.ndarray,
-        weights: np.ndarray,
+    def without(
+        self, bags: Bags, chosen: np.ndarray, targets: np.ndarray, weights: np.ndarray
     ) -> "ClassCounts":
-        """The counts with some training sequences added, or taken out."""
+        """The counts with some training sequences taken out."""
         cells = self.cells._replace(amounts=self.cells.amounts.copy())
-        tally(self.tree.links, cells, reading, chosen, targets, weights, self._stamps())
+        tally(cells, bags, chosen, targets, -weights)
         return replace(self, cells=cells)
 
     def occurrences(self, terms: np.ndarray) -> np.ndarray:
@@ -89,24 +74,51 @@ class ClassCounts:
         amounts = self.cells.amounts[root, 0]
         return np.bincount(self.cells.classes[root], amounts, self.n_classes)
 
-    def evidence(self, reading: Reading, chosen: np.ndarray | None) -> np.ndarray:
-        """Features by class, for the chosen sequences or else for every position."""
-        n_rows = len(reading.codes) if chosen is None else len(chosen)
-        sums = np.zeros((n_rows, self.depth + 1, N_KINDS, self.n_classes + 1))
+    def evidence(self, bags: Bags, chosen: np.ndarray | None = None) -> np.ndarray:
+        """Features by class, for some bags or all."""
+        chosen = np.arange(len(bags.starts) - 1) if chosen is None else chosen
+        sums = np.zeros((len(chosen), self.depth + 1, N_KINDS, self.n_classes + 1))
         sizes = np.maximum(self.class_sizes, 1e-9)
         scales = Scales.of(sizes / sizes.sum(), self.tree.size)
-        gather(
-            self.tree.links, self.cells, reading,
-            np.arange(len(reading.offsets) - 1) if chosen is None else chosen,
-            scales, chosen is None, self._stamps(), sums,
-        )  # fmt: skip
-        sums = sums.reshape(n_rows, (self.depth + 1) * N_KINDS, self.n_classes + 1)
-        return np.swapaxes(sums[..., :-1] + sums[..., -1:], 1, 2)
-
-    def _stamps(self) -> np.ndarray:
-        return np.full(len(self.tree.counts), -1, np.int32)
+        gather(self.cells, len(self.tree.counts), bags, chosen, scales, sums)
+        flat = sums.reshape(len(chosen), (self.depth + 1) * N_KINDS, self.n_classes + 1)
+        return np.swapaxes(flat[..., :-1] + flat[..., -1:], 1, 2)
 
 
-def read(tree: Tree, sequences: Sequences) -> Reading:
-    """Follow sequences through a tree."""
-    return Reading(sequences.codes, sequences.offsets, deepest_nodes(tree, sequences))
+def bags_of(
+    tree: Tree, sequences: Sequences, depth: int, *, by_position: bool = False
+) -> Bags:
+    """The words and contexts of the tree in each sequence, or at each position."""
+    codes = sequences.codes
+    most_items = 2 * (depth + 1) * len(codes)
+    require_memory(
+        most_items * ITEM.itemsize,
+        f"Listing the words of {len(codes):,} symbols up to depth {depth}",
+        "Use a smaller max_depth, less data, or VLMCClassifier",
+    )
+    starts = np.zeros((len(codes) if by_position else len(sequences)) + 1, np.int64)
+    bags = Bags(starts, np.empty(most_items, ITEM))
+    slots = np.full(len(tree.counts) + len(tree), -1, np.int32)
+    nodes = deepest_nodes(tree, sequences)
+    fill_bags(tree.links, codes, sequences.offsets, nodes, depth, by_position, slots, bags)
+    np.maximum.accumulate(starts, out=starts)  # the final break has no items
+    return bags
+
+
+def _cell_layout(
+    bags: Bags, targets: np.ndarray, n_terms: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Where each term's cells start, and the class of each cell."""
+    by_class = np.argsort(targets, kind="stable")
+
+    def walk(cursors: np.ndarray, classes: np.ndarray) -> np.ndarray:
+        list_cells(
+            bags, by_class, targets, np.full(n_terms, -1, np.int32), cursors, classes
+        )
+        return cursors
+
+    n_cells = walk(np.zeros(n_terms, np.int32), np.empty(0, np.int32))
+    starts = np.cumsum(np.append(0, n_cells), dtype=np.int32)
+    classes = np.empty(starts[-1], np.int32)
+    walk(starts[:-1].copy(), classes)
+    return starts, classes

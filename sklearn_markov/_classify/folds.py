@@ -12,32 +12,60 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from .._counts import count_words
 from .._encoding import Sequences
 from .._kernels.sketch import sketch
+from ..tree._growth import full_tree
+from ..tree._predictor import Predictor
+from ..tree._smoothing import smooth
 
 _N_HASHES = 64
 _SIMILARITIES = (0.15, 0.3, 0.5, 0.7, 0.9, math.inf)  # Jaccard index of the words
 _LARGEST_GROUP = 0.1  # as a share of the distinct sequences
 
 
+def are_commonplace(sequences: Sequences) -> np.ndarray:
+    """Which sequences a first-order chain expects to recur in this much data.
+
+    Copies of these, such as the usual path through a process, are independent
+    observations that new data will repeat too. They must not be held out together.
+    """
+    tree = full_tree(count_words(sequences, 1), 1)
+    scores = Predictor(tree, smooth(tree, 0.0)).score(sequences)
+    return scores + math.log(sequences.n_sequences) > 0
+
+
+def regroup_copies(
+    sequences: Sequences, targets: np.ndarray, groups: np.ndarray | None, n_folds: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Rows and weights with copies merged, and commonplace ones shared among the folds."""
+    keys = [sequences.content_ranks, targets, *([] if groups is None else [groups])]
+    _, rows, inverse = np.unique(np.transpose(keys), True, True, axis=0)
+    weights = np.bincount(inverse.ravel(), sequences.each_weight)
+    n_parts = np.where(are_commonplace(sequences)[rows], weights.clip(1, n_folds), 1)
+    n_parts = n_parts.astype(np.int64)
+    repeats = n_parts * (weights > 0)
+    return np.repeat(rows, repeats), np.repeat(weights / n_parts, repeats)
+
+
 def similar_groups(
-    sequences: Sequences,
-    n_classes: int,
-    groups: np.ndarray | None,
+    sequences: Sequences, n_classes: int, groups: np.ndarray | None
 ) -> np.ndarray:
     """Join near-copies, as loosely as leaves enough groups, and the user's groups."""
-    contents = sequences.content_ranks
-    examples = np.unique(contents, return_index=True)[1]
+    is_alone = are_commonplace(sequences)
+    keys = sequences.content_ranks * (len(sequences) + 1)
+    keys[is_alone] += 1 + np.flatnonzero(is_alone)
+    _, examples, contents = np.unique(keys, True, True)
     pairs, similarity = _similar_pairs(_sketches(sequences)[examples])
+    similarity[is_alone[examples][pairs].any(axis=0)] = 0
     for least in _SIMILARITIES:
         edges = pairs[:, similarity >= least]
         joined = _components(edges, len(examples))
         if np.bincount(joined).max() <= max(n_classes, _LARGEST_GROUP * len(examples)):
             break
     if groups is not None:
-        hubs = len(examples) + np.unique(groups, return_inverse=True)[1]
-        edges = np.hstack((edges, [contents, hubs]))
-        joined = _components(edges, hubs.max() + 1)
+        hubs = len(examples) + groups
+        joined = _components(np.hstack((edges, [contents, hubs])), hubs.max() + 1)
     return joined[contents]
 
 
@@ -47,9 +75,7 @@ def deal_folds(
     """Deal out each class's groups in turn, so that every fold has its share of all."""
     main_class = coo_array((weights, (groups, targets))).tocsr().argmax(axis=1).ravel()
     order = np.argsort(main_class, kind="stable")
-    ranks = np.arange(len(order)) - np.searchsorted(
-        main_class[order], main_class[order]
-    )
+    ranks = np.arange(len(order)) - np.searchsorted(main_class[order], main_class[order])
     folds = np.empty(len(order), np.int64)
     folds[order] = ranks % n_folds
     return folds[groups]
@@ -58,9 +84,7 @@ def deal_folds(
 def _sketches(sequences: Sequences) -> np.ndarray:
     # Words long enough that unrelated sequences seldom share one.
     width = math.ceil(1.2 * sequences.resolving_length) + 1
-    multipliers = np.random.default_rng(0).integers(
-        2**32, size=_N_HASHES, dtype=np.uint32
-    )
+    multipliers = np.random.default_rng(0).integers(2**32, size=_N_HASHES, dtype=np.uint32)
     minima = np.full((len(sequences), _N_HASHES), 2**32 - 1, np.uint32)
     sketch(
         sequences.codes, sequences.ranks, sequences.offsets, width, multipliers | 1, minima
@@ -76,7 +100,7 @@ def _similar_pairs(sketches: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         same = np.flatnonzero(band[order[1:]] == band[order[:-1]])
         candidates.append(order[same] * len(sketches) + order[same + 1])
     pairs = np.array(np.divmod(np.unique(np.concatenate(candidates)), len(sketches)))
-    agreeing = sum((column[pairs[0]] == column[pairs[1]]) for column in sketches.T)
+    agreeing = np.sum([column[pairs[0]] == column[pairs[1]] for column in sketches.T], 0)
     return pairs, agreeing / _N_HASHES
 
 

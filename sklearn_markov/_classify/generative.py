@@ -1,14 +1,17 @@
 """A context tree for each class, and Bayes' rule."""
 
+import math
 import statistics
 from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
+from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import unique_labels
 
 from .._base import Attributes
+from .._checks import check_amount
 from .._encoding import (
     Sequences,
     check_weights,
@@ -18,7 +21,7 @@ from .._encoding import (
 )
 from .._incremental import Counted, learns_in_parts, pool
 from .._random import RandomState
-from .._vlmc import VLMC
+from .._vlmc import CRITERIA, VLMC
 from ..tree._tree import Tree
 from .base import (
     SequenceClassifier,
@@ -39,10 +42,11 @@ class VLMCClassifier(SequenceClassifier):
 
     Parameters
     ----------
-    cutoff : "bic", "aic", "smc" or float, default=8.0
-        How hard to prune, as in :class:`VLMC`. The default keeps far more than
-        BIC, which describes a source well but drops the rare contexts that tell
-        sources apart.
+    cutoff : "auto", "bic", "aic", "smc" or float, default="auto"
+        How hard to prune, as in :class:`VLMC`. ``"auto"`` prunes about as much as
+        chance explains: ``0.85 * log(n / 20)``, or ``0.55 * log(n / 20)`` with
+        ``"ctm"``, for ``n`` symbols in the median class. The criteria describe a
+        source well, but drop the rare contexts that tell sources apart.
     method : {"context", "ctm"}, default="context"
         How the trees are selected.
     max_depth : int, default=None
@@ -101,7 +105,7 @@ class VLMCClassifier(SequenceClassifier):
 
     def __init__(
         self,
-        cutoff: float | str = 8.0,
+        cutoff: float | str = "auto",
         *,
         method: str = "context",
         max_depth: int | None = None,
@@ -240,25 +244,32 @@ class VLMCClassifier(SequenceClassifier):
         """
         return self._criterion("bic", X, y, sample_weight)
 
-    def _new_model(self) -> VLMC:
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        # On a hundred transitions, a criterion prunes every class to order 0.
+        tags.classifier_tags.poor_score = self.cutoff in ("aic", "bic", "smc")
+        return tags
+
+    def _new_model(self, n_symbols: float = 0) -> VLMC:
         parameters = self.get_params()
         del parameters["class_prior"], parameters["balance"]
+        if check_amount("cutoff", self.cutoff, ("auto", *CRITERIA)) == "auto":
+            slope = 0.55 if self.method == "ctm" else 0.85
+            parameters["cutoff"] = slope * math.log(max(n_symbols / 20, 1))
         return VLMC(**parameters)
 
     def _learners(self, sizes: list[float]) -> list[VLMC]:
         """A model to select each class's tree, given the symbols in each."""
-        learners = [self._new_model() for _ in sizes]
-        if self.balance and any(sizes):
-            median = statistics.median_low(filter(None, sizes))
-            for learner, size in zip(learners, sizes, strict=True):
-                learner._scale = max(size / median, 1.0)
+        median = statistics.median_low([size for size in sizes if size] or [1.0])
+        learners = [self._new_model(median) for _ in sizes]
+        for learner, size in zip(learners, sizes, strict=True):
+            learner._scale = max(size / median, 1.0) if self.balance else 1.0
         return learners
 
     def _fitted_model(self, learnt: Attributes, form: Attributes) -> VLMC:
         """A class's model, with the cutoff that gives its tree if refitted."""
         model = self._new_model()
-        if self.balance:
-            model.cutoff = learnt["cutoff_"]
+        model.cutoff = learnt["cutoff_"]
         return model._commit(learnt, form)
 
     def _assemble(
@@ -366,8 +377,6 @@ def _spelled(tree: Tree, entries: np.ndarray, alphabet: np.ndarray) -> Sequences
     codes, lengths = tree.spell(tree.entry_nodes[entries])
     ends = np.cumsum(lengths)
     tails = np.column_stack((tree.followers[entries], np.full(len(ends), tree.size)))
-    codes = np.insert(
-        codes, np.append(0, np.repeat(ends, 2)), np.append(tree.size, tails)
-    )
+    codes = np.insert(codes, np.append(0, np.repeat(ends, 2)), np.append(tree.size, tails))
     offsets = np.append(0, np.cumsum(lengths + 2))
     return Sequences(codes.astype(code_dtype(tree.size)), offsets, alphabet)

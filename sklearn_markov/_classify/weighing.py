@@ -129,9 +129,7 @@ def _solve(
     own_basis = _whitening(
         flat, own_penalties, np.repeat(weights, n_classes) * 2 / n_classes
     )
-    common_basis = _whitening(
-        common_features, common_penalties, weights * 2 / n_classes
-    )
+    common_basis = _whitening(common_features, common_penalties, weights * 2 / n_classes)
 
     def unpack(point: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         by_class = point[n_shared:].reshape(n_classes, -1) @ common_basis.T
@@ -153,7 +151,5 @@ def _solve(
 
     start = np.zeros(n_shared + n_classes * len(common_penalties))
     options = {"maxiter": 300, "ftol": 1e-7}
-    best = minimize(
-        loss_and_gradient, start, jac=True, method="L-BFGS-B", options=options
-    )
+    best = minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", options=options)
     return unpack(best.x)

@@ -172,10 +172,8 @@ def _number_rows(rows: list[Any], types: set[type], total: int) -> Numbered:
         if len({row.dtype for row in filled}) == 1:
             return number_array(np.concatenate(filled) if filled[1:] else filled[0])
         rows = [row.tolist() for row in filled]
-    elif types <= {bytes, list, tuple}:
-        if type(next(chain.from_iterable(rows), None)) is int:
-            # Small integers convert several times faster than they hash.
-            with suppress(TypeError, ValueError):
-                joined = b"".join(map(bytes, rows))
-                return number_array(np.frombuffer(joined, np.uint8))
+    elif types <= {bytes, list, tuple} and type(next(chain(*rows), None)) is int:
+        # Small integers convert several times faster than they hash.
+        with suppress(TypeError, ValueError):
+            return number_array(np.frombuffer(b"".join(map(bytes, rows)), np.uint8))
     return number_objects(chain.from_iterable(rows), total)

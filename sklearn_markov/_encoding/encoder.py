@@ -121,8 +121,7 @@ def check_alphabet(alphabet: Any) -> np.ndarray:
     """The symbols that the user lists, in their order if they have one."""
     if not isinstance(alphabet, Iterable):
         raise ValueError(
-            f"alphabet must list the symbols, such as 'acgt' or range(4), got "
-            f"{alphabet!r}."
+            f"alphabet must list the symbols, such as 'acgt' or range(4), got {alphabet!r}."
         )
     labels = list(alphabet)
     if not labels or len(set(labels)) < len(labels) or any(map(is_missing, labels)):

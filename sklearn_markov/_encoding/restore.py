@@ -10,10 +10,8 @@ from .containers import Batch, read_rows
 from .sequences import Sequences, decode
 
 
-def like(
-    x: Any, batch: Batch, sequences: Sequences, parts: list[np.ndarray]
-) -> list[Any]:
-    """A copy of ``x`` for each row of codes in the parts. Gaps and padding stay as they were."""
+def like(x: Any, batch: Batch, sequences: Sequences, parts: list[np.ndarray]) -> list[Any]:
+    """A copy of ``x`` for each row of codes. Gaps and padding stay as they were."""
     held, is_bare = read_rows(x, allow_bare=True)
     if batch.is_text:
         spans = list(
@@ -23,9 +21,7 @@ def like(
                 sequences.offsets[1:].tolist(),
             )
         )
-        texts = chain(
-            *(decode(rows, sequences.alphabet, as_text=True) for rows in parts)
-        )
+        texts = chain(*(decode(rows, sequences.alphabet, as_text=True) for rows in parts))
         copies: Iterator[Any] = ([text[span] for span in spans] for text in texts)
     else:
         copies = _refilled(held, batch, sequences, chain(*parts))
@@ -43,9 +39,7 @@ def _refilled(
         flat = np.fromiter(chain.from_iterable(held), object, batch.bounds[-1])
     labels = sequences.alphabet.astype(flat.dtype)
     sources = np.flatnonzero(sequences.codes < sequences.size)
-    targets = (sequences.places() - 1 + sequences.by_position(batch.bounds[:-1]))[
-        sources
-    ]
+    targets = (sequences.places() - 1 + sequences.by_position(batch.bounds[:-1]))[sources]
     has_missing = len(sources) < len(flat)
     for row in rows:
         values = labels.take(row.take(sources))

@@ -126,9 +126,7 @@ class Sequences:
         """Each sequence as consecutive blocks of about equal length."""
         lengths = np.diff(self.offsets)[:, np.newaxis] - 1
         firsts = (
-            self.offsets[:-1, np.newaxis]
-            + 1
-            + lengths * np.arange(n_blocks) // n_blocks
+            self.offsets[:-1, np.newaxis] + 1 + lengths * np.arange(n_blocks) // n_blocks
         )
         codes = np.insert(self.codes, firsts[:, 1:].ravel(), self.size)
         n_inserted = np.arange(firsts.size) - np.arange(firsts.size) // n_blocks
@@ -144,7 +142,11 @@ class Sequences:
 def decode(codes: np.ndarray, alphabet: np.ndarray, *, as_text: bool) -> list[Any]:
     """Each row of a 2-D array of symbol codes as a str, or an array of labels."""
     if not as_text:
-        return list(alphabet[codes])
+        codes = codes.astype(np.intp)
+        are_labels = (
+            alphabet.dtype == np.intp and (alphabet == np.arange(len(alphabet))).all()
+        )
+        return list(codes if are_labels else alphabet.take(codes))
     letters = "".join(alphabet) + " "  # the last stands in for breaks
     if letters.isascii():
         table = letters.encode().ljust(256)

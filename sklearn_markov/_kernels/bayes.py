@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from .jit import inline, kernel
+from .jit import inline, kernel, signed, unsigned
 
 # Logarithms for each node's subtree; "prior" below includes the choice at the node.
 WEIGHED = np.dtype(
@@ -18,9 +18,9 @@ WEIGHED = np.dtype(
 
 @inline
 def _log_rising(table: np.ndarray, base: float, count: float) -> float:
-    whole = np.int64(min(count, len(table) - 1.0))
+    whole = signed(min(count, len(table) - 1.0))
     if whole == count:
-        return table[np.uint64(whole)]
+        return table[unsigned(whole)]
     return math.lgamma(base + count) - math.lgamma(base)
 
 
@@ -44,7 +44,7 @@ def weigh(
         node, result = nodes[index], weighed[index]
         marginal = -_log_rising(rising[1], size / 2, node["total"])
         for e in range(node["first_entry"], node["end_entry"]):
-            marginal += _log_rising(rising[0], 0.5, entries[np.uint64(e)]["count"])
+            marginal += _log_rising(rising[0], 0.5, entries[unsigned(e)]["count"])
         result["leaf"], result["evidence"] = marginal, marginal
         result["best_split"] = -np.inf
         if node["depth"] >= max_depth or node["symbol"] == size:
@@ -52,7 +52,7 @@ def weigh(
         result["leaf"] += log_stop
         empty_leaf = log_stop if node["depth"] + 1 < max_depth else 0.0
         summed, best = log_split, log_split + size * empty_leaf
-        child = np.int64(node["first_child"])
+        child = signed(node["first_child"])
         if not child:  # one word below: every subtree has the same likelihood
             result["best_split"] = best + marginal
             continue

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .jit import inline, kernel
-from .random import next_below
+from .jit import inline, kernel, unsigned
+from .random import next_below, next_bits, scaled_below
 
 
 class Graph(NamedTuple):
@@ -75,17 +75,23 @@ def _choose_last_exits(
     for run in range(len(graph.ends)):
         is_rooted[graph.ends[run, 1]] = True
     for origin in range(len(last)):
-        vertex = np.uint64(origin)
+        vertex = unsigned(origin)
         while not is_rooted[vertex]:
             lo = graph.starts[vertex]
-            state, pick = next_below(state, graph.starts[vertex + np.uint64(1)] - lo)
+            state, pick = next_below(state, graph.starts[vertex + unsigned(1)] - lo)
             last[vertex] = lo + pick
-            vertex = np.uint64(graph.exits[np.uint64(lo + pick)])
-        vertex = np.uint64(origin)
+            vertex = unsigned(graph.exits[unsigned(lo + pick)])
+        vertex = unsigned(origin)
         while not is_rooted[vertex]:
             is_rooted[vertex] = True
-            vertex = np.uint64(graph.exits[last[vertex]])
+            vertex = unsigned(graph.exits[last[vertex]])
     return state
+
+
+@inline
+def _swap(values: np.ndarray, i: int, j: int) -> None:
+    a, b = unsigned(i), unsigned(j)
+    values[a], values[b] = values[b], values[a]
 
 
 @inline
@@ -100,12 +106,22 @@ def _shuffle_exits(
         n_free = len(source)
         if last[vertex] >= 0:
             n_free -= 1
-            chosen = last[vertex] - lo
-            target[chosen], target[n_free] = target[n_free], target[chosen]
-        for i in range(1, n_free):
-            state, pick = next_below(state, i + 1)
-            j = np.uint64(pick)
-            target[np.uint64(i)], target[j] = target[j], target[np.uint64(i)]
+            _swap(target, last[vertex] - lo, n_free)
+        for i in range(n_free - 1, 0, -2):  # each half of a draw places one exit
+            state, bits = next_bits(state)
+            state, first = scaled_below(state, bits, i + 1)
+            state, second = scaled_below(state, bits >> unsigned(32), i)
+            _swap(target, i, first)
+            _swap(target, i - 1, second)
+
+
+@inline
+def _step(
+    shuffled: np.ndarray, cursors: np.ndarray, lane: int, vertex: np.uint64
+) -> np.uint64:
+    cursor = cursors[lane, vertex]
+    cursors[lane, vertex] = cursor + 1
+    return unsigned(shuffled[lane, unsigned(cursor)])
 
 
 @kernel
@@ -117,19 +133,27 @@ def draw_paths(
     is_rooted: np.ndarray,
     rows: np.ndarray,
 ) -> None:
-    """Redraw the spans of each row of codes."""
-    for r in range(len(rows)):
-        state = _choose_last_exits(graph, seeds[r], cursors, is_rooted)
-        _shuffle_exits(graph, state, cursors, shuffled)
-        for v in range(len(cursors)):
-            cursors[v] = graph.starts[v]
+    """Redraw the spans of each row of codes. The number of rows is even.
+
+    Each step of a walk waits for the one before, so two walks go side by side.
+    """
+    for r in range(0, len(rows), 2):
+        for lane in range(2):
+            state = _choose_last_exits(graph, seeds[r + lane], cursors[lane], is_rooted)
+            _shuffle_exits(graph, state, cursors[lane], shuffled[lane])
+            for vertex in range(len(is_rooted)):
+                cursors[lane, vertex] = graph.starts[vertex]
         for run in range(len(graph.spans)):
-            vertex = np.uint64(graph.ends[run, 0])
-            row = rows[r, graph.spans[run, 0] : graph.spans[run, 1]]
-            for i in range(len(row)):
-                arrival = np.uint64(shuffled[np.uint64(cursors[vertex])])
-                cursors[vertex] += 1
+            start, end = graph.spans[run]
+            left, right = rows[r, start:end], rows[r + 1, start:end]
+            a = b = unsigned(graph.ends[run, 0])
+            for i in range(len(left)):
                 if graph.has_memory:
-                    row[i], vertex = graph.labels[arrival], arrival
+                    a, b = (
+                        _step(shuffled, cursors, 0, a),
+                        _step(shuffled, cursors, 1, b),
+                    )
+                    left[i], right[i] = graph.labels[a], graph.labels[b]
                 else:
-                    row[i] = arrival
+                    left[i] = _step(shuffled, cursors, 0, a)
+                    right[i] = _step(shuffled, cursors, 1, b)

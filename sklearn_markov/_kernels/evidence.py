@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .jit import inline, kernel
+from .jit import inline, kernel, signed, unsigned
 from .machine import Links, find_entry
 
 # The kinds of evidence at each depth. A ratio is the log of how much more frequent
@@ -36,9 +36,7 @@ class Scales(NamedTuple):
         divisors = np.ones((N_KINDS, len(shares)))
         divisors[LIKELIHOOD], divisors[_CONTEXT] = 0.5, size / 2
         divisors[[RATIO, PRESENCE, PRESENCE + 2]] = np.outer([10, 1, 10], shares)
-        return cls(
-            divisors, np.log1p(np.arange(_TABULATED) / divisors[..., np.newaxis])
-        )
+        return cls(divisors, np.log1p(np.arange(_TABULATED) / divisors[..., np.newaxis]))
 
 
 class Cells(NamedTuple):
@@ -49,18 +47,75 @@ class Cells(NamedTuple):
     amounts: np.ndarray  # a row a cell: occurrences, and sequences with one
 
 
-class Reading(NamedTuple):
-    """Sequences, with the deepest node of the tree at each position."""
+class Bags(NamedTuple):
+    """The terms of sequence or position ``r`` are ``items[starts[r]:starts[r + 1]]``."""
 
-    codes: np.ndarray
-    offsets: np.ndarray
-    nodes: np.ndarray
+    starts: np.ndarray
+    items: np.ndarray
+
+
+ITEM = np.dtype([("term", "i4"), ("times", "i4"), ("depth", "i2"), ("role", "i2")])
+# A term is new to its sequence, or met again, or stands in at a greater depth for
+# an opening symbol, which every deeper tree scores with the context that it has.
+_NEW, _AGAIN, _STAND_IN = range(3)
+
+
+@inline
+def _put(items: np.ndarray, end: int, term: int, depth: int, role: int) -> int:
+    item = items[unsigned(end)]
+    item["term"], item["times"], item["depth"], item["role"] = term, 1, depth, role
+    return end + 1
+
+
+@kernel
+def fill_bags(
+    links: Links,
+    codes: np.ndarray,
+    offsets: np.ndarray,
+    nodes: np.ndarray,
+    max_depth: int,
+    by_position: bool,
+    slots: np.ndarray,
+    bags: Bags,
+) -> None:
+    """List the words and contexts of every depth, given the deepest nodes."""
+    end = 0
+    for sequence in range(len(offsets) - 1):
+        first, history = end, 0
+        for i in range(offsets[sequence], offsets[sequence + 1]):
+            symbol, node = signed(codes[i]), signed(nodes[i])
+            deepest = signed(links.depth[node])
+            top = max_depth if history == deepest else deepest
+            history = history + 1 if symbol < links.size else 0
+            e = find_entry(links, node, symbol)
+            for depth in range(top if history else -1, -1, -1):
+                for term in (len(links.followers) + node, e):
+                    if term < 0:
+                        continue
+                    slot = slots[unsigned(term)]
+                    if depth > deepest:
+                        end = _put(bags.items, end, term, depth, _STAND_IN)
+                    elif slot < first:
+                        slots[unsigned(term)] = end
+                        end = _put(bags.items, end, term, depth, _NEW)
+                    elif by_position:
+                        end = _put(bags.items, end, term, depth, _AGAIN)
+                    else:
+                        bags.items[unsigned(slot)]["times"] += 1
+                if depth <= deepest:
+                    node = signed(links.parent[unsigned(node)])
+                    is_seen = e >= 0
+                    e = (
+                        links.parent_entry[e]
+                        if is_seen
+                        else find_entry(links, node, symbol)
+                    )
+            bags.starts[(i if by_position else sequence) + 1] = end
 
 
 @kernel
 def list_cells(
-    links: Links,
-    reading: Reading,
+    bags: Bags,
     by_class: np.ndarray,
     targets: np.ndarray,
     latest: np.ndarray,
@@ -68,147 +123,103 @@ def list_cells(
     classes: np.ndarray,
 ) -> None:
     """Advance each term's cursor once for each class that has it, noting the class."""
-    n_entries = len(links.followers)
     for sequence in by_class:
         k = targets[sequence]
-        for i in range(reading.offsets[sequence] + 1, reading.offsets[sequence + 1]):
-            node = np.int64(reading.nodes[i])
-            e = find_entry(links, node, np.int64(reading.codes[i]))
-            while e >= 0 and latest[e] != k:
-                for term in (e, n_entries + node):
-                    if latest[term] != k:
-                        latest[term] = k
-                        if len(classes):
-                            classes[cursors[term]] = k
-                        cursors[term] += 1
-                node, e = np.int64(links.parent[node]), np.int64(links.parent_entry[e])
-
-
-@inline
-def _cell(cells: Cells, term: int, k: int) -> int:
-    cell = np.int64(cells.starts[np.uint64(term)])
-    while cells.classes[np.uint64(cell)] != k:
-        cell += 1
-    return cell
+        for item in bags.items[bags.starts[sequence] : bags.starts[sequence + 1]]:
+            term = unsigned(item["term"])
+            is_new = latest[term] != k
+            latest[term], cursors[term] = k, cursors[term] + is_new
+            if len(classes):
+                classes[unsigned(cursors[term] - 1)] = k
 
 
 @kernel
 def tally(
-    links: Links,
-    cells: Cells,
-    reading: Reading,
-    chosen: np.ndarray,
-    targets: np.ndarray,
-    weights: np.ndarray,
-    latest: np.ndarray,
+    cells: Cells, bags: Bags, chosen: np.ndarray, targets: np.ndarray, weights: np.ndarray
 ) -> None:
     """Add the chosen sequences to their class. Negative weights take them out."""
-    n_entries = len(links.followers)
     for sequence in chosen:
         k, weight = targets[sequence], weights[sequence]
-        for i in range(reading.offsets[sequence] + 1, reading.offsets[sequence + 1]):
-            node = np.int64(reading.nodes[i])
-            e = find_entry(links, node, np.int64(reading.codes[i]))
-            while e >= 0:
-                cell = _cell(cells, e, k)
-                cells.amounts[cell, 0] += weight
-                cells.amounts[cell, 1] += weight * (latest[e] != sequence)
-                latest[e] = sequence
-                cells.amounts[_cell(cells, n_entries + node, k), 0] += weight
-                node, e = np.int64(links.parent[node]), np.int64(links.parent_entry[e])
+        for item in bags.items[bags.starts[sequence] : bags.starts[sequence + 1]]:
+            if item["role"] == _NEW:
+                term = unsigned(item["term"])
+                cell, last = cells.starts[term], cells.starts[term + unsigned(1)] - 1
+                cell = last if cells.classes[unsigned(last)] == k else cell
+                while cells.classes[unsigned(cell)] != k:
+                    cell += 1
+                amounts = cells.amounts[unsigned(cell)]
+                amounts[0] = max(amounts[0] + weight * item["times"], 0.0)
+                amounts[1] = max(amounts[1] + weight, 0.0)
 
 
 @inline
 def _log(scales: Scales, kind: int, k: np.uint64, amount: float) -> float:
-    whole = np.int64(min(amount, _TABULATED - 1.0))
+    whole = signed(min(amount, _TABULATED - 1.0))
     if whole == amount:
-        return scales.logs[kind, k, np.uint64(whole)]
+        return scales.logs[kind, k, unsigned(whole)]
     return math.log(1 + amount / scales.divisors[kind, k])
 
 
 @inline
-def _add_context(cells: Cells, scales: Scales, term: int, out: np.ndarray) -> None:
-    for cell in range(cells.starts[np.uint64(term)], cells.starts[np.uint64(term + 1)]):
-        k = np.uint64(cells.classes[np.uint64(cell)])
-        amount = max(cells.amounts[np.uint64(cell), 0], 0.0)
-        out[LIKELIHOOD, k] -= _log(scales, _CONTEXT, k, amount)
+def _add_context(cells: Cells, scales: Scales, item: np.void, out: np.ndarray) -> None:
+    term = unsigned(item["term"])
+    for cell in range(cells.starts[term], cells.starts[term + unsigned(1)]):
+        k, total = (
+            unsigned(cells.classes[unsigned(cell)]),
+            cells.amounts[unsigned(cell), 0],
+        )
+        out[LIKELIHOOD, k] -= item["times"] * _log(scales, _CONTEXT, k, total)
 
 
 @inline
-def _add_word(
-    cells: Cells,
-    scales: Scales,
-    term: int,
-    ratio: bool,
-    presence: bool,
-    out: np.ndarray,
-) -> None:
+def _add_word(cells: Cells, scales: Scales, item: np.void, out: np.ndarray) -> None:
     """What classes without the word have in common goes in the last slot."""
-    lo, hi = cells.starts[np.uint64(term)], cells.starts[np.uint64(term + 1)]
-    everyone, count, spread = np.uint64(out.shape[1] - 1), 0.0, 0.0
+    term, everyone = unsigned(item["term"]), unsigned(out.shape[1] - 1)
+    lo, hi = cells.starts[term], cells.starts[term + unsigned(1)]
+    count, spread = 0.0, 0.0
     for cell in range(lo, hi):
-        count += max(cells.amounts[np.uint64(cell), 0], 0.0)
-        spread += max(cells.amounts[np.uint64(cell), 1], 0.0)
+        count += cells.amounts[unsigned(cell), 0]
+        spread += cells.amounts[unsigned(cell), 1]
     if not count:
         return
-    out[RATIO, everyone] -= ratio * _log(scales, RATIO, everyone, count)
+    times = np.float64(item["times"])
+    as_word, as_new = times * (item["role"] != _STAND_IN), 1.0 * (item["role"] == _NEW)
+    absent = (
+        -_log(scales, PRESENCE, everyone, spread),
+        -_log(scales, PRESENCE + 2, everyone, spread),
+    )
+    out[RATIO, everyone] -= as_word * _log(scales, RATIO, everyone, count)
+    for j in range(2):
+        out[PRESENCE + 2 * j, everyone] += as_new * absent[j]
+        out[PRESENCE + 2 * j + 1, everyone] += as_new * absent[j] * absent[j]
     for cell in range(lo, hi):
-        k = np.uint64(cells.classes[np.uint64(cell)])
-        amount = max(cells.amounts[np.uint64(cell), 0], 0.0)
-        out[LIKELIHOOD, k] += _log(scales, LIKELIHOOD, k, amount)
-        out[RATIO, k] += ratio * _log(scales, RATIO, k, amount)
-    if not presence:
-        return
-    for kind in range(PRESENCE, N_KINDS, 2):
-        absent = -_log(scales, kind, everyone, spread)
-        out[kind, everyone] += absent
-        out[kind + 1, everyone] += absent * absent
-        for cell in range(lo, hi):
-            k = np.uint64(cells.classes[np.uint64(cell)])
-            extra = _log(scales, kind, k, max(cells.amounts[np.uint64(cell), 1], 0.0))
-            out[kind, k] += extra
-            out[kind + 1, k] += extra * (extra + 2 * absent)
+        k = unsigned(cells.classes[unsigned(cell)])
+        count, spread = cells.amounts[unsigned(cell), 0], cells.amounts[unsigned(cell), 1]
+        out[LIKELIHOOD, k] += times * _log(scales, LIKELIHOOD, k, count)
+        out[RATIO, k] += as_word * _log(scales, RATIO, k, count)
+        for j in range(2):
+            extra = as_new * _log(scales, PRESENCE + 2 * j, k, spread)
+            out[PRESENCE + 2 * j, k] += extra
+            out[PRESENCE + 2 * j + 1, k] += extra * (extra + 2 * absent[j])
 
 
 @kernel
 def gather(
-    links: Links,
     cells: Cells,
-    reading: Reading,
+    n_words: int,
+    bags: Bags,
     chosen: np.ndarray,
     scales: Scales,
-    by_position: bool,
-    latest: np.ndarray,
     evidence: np.ndarray,
 ) -> None:
-    """Fill ``evidence[row, depth, kind, class]`` for each sequence or position.
+    """Fill ``evidence[row, depth, kind, class]`` for the chosen bags.
 
     The likelihood adds 1/2 to each count and is relative to a uniform guess.
     """
-    n_entries, size = len(links.followers), links.size
     for row in range(len(chosen)):
-        sequence, history = chosen[row], 0
-        for i in range(reading.offsets[sequence] + 1, reading.offsets[sequence + 1]):
-            symbol, node = np.int64(reading.codes[i]), np.int64(reading.nodes[i])
-            if symbol >= size:
-                history = 0
-                continue
-            # An opening symbol is scored in every deeper tree with the context it has.
-            deepest = np.int64(links.depth[node])
-            first = evidence.shape[1] - 1 if history == deepest else deepest
-            history += 1
-            e = find_entry(links, node, symbol)
-            for depth in range(first, -1, -1):
-                out = evidence[np.uint64(i if by_position else row), np.uint64(depth)]
-                is_word = depth <= deepest
-                _add_context(cells, scales, n_entries + node, out)
-                if e >= 0:
-                    is_first = is_word and latest[np.uint64(e)] != sequence
-                    _add_word(cells, scales, e, is_word, is_first, out)
-                if is_word:
-                    node = np.int64(links.parent[np.uint64(node)])
-                    if e >= 0:
-                        latest[np.uint64(e)] = sequence
-                        e = np.int64(links.parent_entry[np.uint64(e)])
-                    else:
-                        e = find_entry(links, node, symbol)
+        for item in bags.items[bags.starts[chosen[row]] : bags.starts[chosen[row] + 1]]:
+            out = evidence[row, unsigned(item["depth"])]
+            if item["term"] < n_words:
+                _add_word(cells, scales, item, out)
+            else:
+                _add_context(cells, scales, item, out)

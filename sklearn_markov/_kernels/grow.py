@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .jit import inline, kernel
+from .jit import inline, kernel, signed, unsigned
 
 KEEP_ALL, KEEP_BY_GAIN, KEEP_BY_PENALTY = range(3)
 DONE, PAUSED, NEEDS_NODES, NEEDS_ENTRIES = range(4)
@@ -39,6 +39,7 @@ CURSOR = np.dtype(
 )
 
 _LOGS = np.log(np.maximum(np.arange(1024), 1))
+_FEW_ROWS = 48  # are scanned, not searched
 _ROWS_BETWEEN_PAUSES = 1 << 25
 
 
@@ -51,7 +52,7 @@ class Layout(NamedTuple):
     next_shift: int
     position_mask: int
     least_weight: float
-    subtract_above: int  # rows from which a majority child is counted by difference
+    may_subtract: bool  # to count one child as what its siblings leave
 
 
 class Rule(NamedTuple):
@@ -67,8 +68,8 @@ class Rule(NamedTuple):
 
 @inline
 def _log(count: float) -> float:
-    whole = np.int64(min(count, 1023.0))
-    return _LOGS[np.uint64(whole)] if whole == count else math.log(count)
+    whole = signed(min(count, 1023.0))
+    return _LOGS[unsigned(whole)] if whole == count else math.log(count)
 
 
 @kernel
@@ -79,7 +80,7 @@ def _reload(keys: np.ndarray, text: np.ndarray, layout: Layout, depth: int) -> N
         key = keys[row] & tail_mask
         source = (key & layout.position_mask) - depth - 1
         for place in range(layout.per_key):
-            symbol = np.int64(text[source])
+            symbol = signed(text[source])
             key |= symbol << 63 - (place + 1) * layout.bits
             source -= symbol < layout.size
         keys[row] = key
@@ -100,7 +101,22 @@ def _reload(keys: np.ndarray, text: np.ndarray, layout: Layout, depth: int) -> N
 def _digit(key: int, text: np.ndarray, layout: Layout, depth: int, shift: int) -> int:
     if layout.per_key:
         return (key >> shift) & ((1 << layout.bits) - 1)
-    return np.int64(text[(key & layout.position_mask) - depth - 1])
+    return signed(text[(key & layout.position_mask) - depth - 1])
+
+
+@inline
+def _read(
+    followers: np.ndarray,
+    weights: np.ndarray,
+    text: np.ndarray,
+    layout: Layout,
+    row: int,
+) -> tuple[np.uint64, float]:
+    """The symbol that follows a row's context, and the row's weight."""
+    key = followers[unsigned(row)]
+    source = key & layout.position_mask if len(text) else row
+    follower = (key >> layout.next_shift) & ((1 << layout.bits) - 1)
+    return unsigned(follower), weights[unsigned(source)] if len(weights) else 1.0
 
 
 @kernel
@@ -130,7 +146,7 @@ def _fit(entries: np.ndarray, start: int, end: int) -> tuple[float, float]:
     """The total and the maximum log-likelihood of some counts."""
     total, weighted_logs = 0.0, 0.0
     for e in range(start, end):
-        count = entries[np.uint64(e)]["count"]
+        count = entries[unsigned(e)]["count"]
         total += count
         weighted_logs += count * _log(count)
     return total, weighted_logs - total * _log(total)
@@ -150,57 +166,64 @@ def _add_children(
     n_entries: int,
 ) -> tuple[int, int]:
     """Split a node's rows by their next older symbol, and count each part."""
-    row, hi, depth = nodes[node]["lo"] + 0, nodes[node]["hi"] + 0, nodes[node]["depth"]
+    parent = nodes[node]
+    row, hi, depth = signed(parent["lo"]), signed(parent["hi"]), parent["depth"]
     limb, place = divmod(max(depth, 0), max(layout.per_key, 1))
     digits, followers = keys[0 if len(text) else limb], keys[len(keys) - 1]
-    shift, mask = 63 - (place + 1) * layout.bits, (1 << layout.bits) - 1
-    half = (hi - row) // 2 if hi - row > layout.subtract_above and node else hi
-    majority, taken = 0, n_entries
+    shift = 63 - (place + 1) * layout.bits
+    n_rows, n_followers = hi - row, parent["end_entry"] - parent["first_entry"]
+    skipped, taken = 0, n_entries
     while row < hi:
         symbol = _digit(digits[row], text, layout, depth, shift) if node else 0
-        child = nodes[n_nodes]
+        child, lo = nodes[n_nodes], row
         child["parent"], child["symbol"], child["depth"] = node, symbol, depth + 1
         child["lo"], child["first_entry"] = row, n_entries
         child["n_kept"], child["added_contexts"], child["first_child"] = 0, 0, 0
         child["gain"], child["best"], child["surplus"] = 0.0, 0.0, 0.0
-        if (
-            row + half < hi
-            and _digit(digits[row + half], text, layout, depth, shift) == symbol
-        ):
-            # Never reading the largest part keeps long repeats at n log n.
-            majority, row, beyond = n_nodes, row + half + 1, hi
-            while row < beyond:
-                middle = (row + beyond) // 2
-                if _digit(digits[middle], text, layout, depth, shift) == symbol:
-                    row = middle + 1
-                else:
-                    beyond = middle
-        else:
-            while row < hi and (
-                node == 0
-                or _digit(digits[np.uint64(row)], text, layout, depth, shift) == symbol
+        if n_rows > _FEW_ROWS and node:
+            width = hi - row
+            while width > 1:
+                half = width >> 1
+                key = digits[unsigned(row + half)]
+                row += half * (_digit(key, text, layout, depth, shift) == symbol)
+                width -= half
+            row += 1
+            if (
+                layout.may_subtract
+                and not skipped
+                and (2 * (row - lo) > n_rows or row == hi)
             ):
-                key = followers[np.uint64(row)]
-                follower = np.uint64((key >> layout.next_shift) & mask)
-                source = key & layout.position_mask if len(text) else row
-                entries[np.uint64(n_entries)]["symbol"] = follower
-                n_entries += tally[follower] == 0
-                tally[follower] += weights[np.uint64(source)] if len(weights) else 1.0
-                row += 1
-            for e in range(child["first_entry"], n_entries):
-                entry = entries[np.uint64(e)]
-                entry["count"] = tally[np.uint64(entry["symbol"])]
-                tally[np.uint64(entry["symbol"])] = 0.0
+                skipped = n_nodes  # never reading a majority keeps repeats at n log n
+            elif row - lo > n_followers:
+                for i in range(lo, row):
+                    follower, weight = _read(followers, weights, text, layout, i)
+                    tally[follower] += weight
+                for e in range(parent["first_entry"], parent["end_entry"]):
+                    entries[n_entries]["symbol"] = entries[e]["symbol"]
+                    n_entries += tally[entries[e]["symbol"]] > 0
+            else:
+                row = lo
+        while row < hi and (
+            not node or _digit(digits[unsigned(row)], text, layout, depth, shift) == symbol
+        ):
+            follower, weight = _read(followers, weights, text, layout, row)
+            entries[unsigned(n_entries)]["symbol"] = follower
+            n_entries += tally[follower] == 0
+            tally[follower] += weight
+            row += 1
+        for e in range(child["first_entry"], n_entries):
+            entry = entries[unsigned(e)]
+            entry["count"] = tally[unsigned(entry["symbol"])]
+            tally[unsigned(entry["symbol"])] = 0.0
         child["hi"], child["end_entry"] = row, n_entries
         n_nodes += 1
-    if majority:
-        nodes[majority]["first_entry"] = n_entries
+    if skipped:
+        nodes[skipped]["first_entry"] = n_entries
         n_entries = _count_remainder(
-            entries, tally, nodes[node], taken, n_entries, n_entries,
-            layout.least_weight,
-        )  # fmt: skip
-        nodes[majority]["end_entry"] = n_entries
-    for c in range(nodes[node]["first_child"], n_nodes):
+            entries, tally, parent, taken, n_entries, n_entries, layout.least_weight
+        )
+        nodes[skipped]["end_entry"] = n_entries
+    for c in range(parent["first_child"], n_nodes):
         child = nodes[c]
         child["total"], child["log_likelihood"] = _fit(
             entries, child["first_entry"], child["end_entry"]
@@ -220,8 +243,8 @@ def _gains_over_parent(
         child = nodes[c]
         gain = child["log_likelihood"]
         for e in range(child["first_entry"], child["end_entry"]):
-            entry = entries[np.uint64(e)]
-            gain -= entry["count"] * logs[np.uint64(entry["symbol"])]
+            entry = entries[unsigned(e)]
+            gain -= entry["count"] * logs[unsigned(entry["symbol"])]
         child["gain"], child["best"] = gain, gain
 
 

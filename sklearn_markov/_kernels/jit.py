@@ -6,6 +6,10 @@ from typing import Any
 import numba
 import numpy as np
 
+# Casts. numba checks each signed index for wrap-around, so hot loops use unsigned ones.
+signed: Callable[[Any], Any] = np.int64
+unsigned: Callable[[Any], Any] = np.uint64
+
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a loop that allocates nothing: its caller passes every array.

@@ -9,8 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .jit import inline, kernel
-from .random import next_uniform
+from .jit import inline, kernel, signed, unsigned
 
 
 class Links(NamedTuple):
@@ -47,36 +46,36 @@ def _find(symbols: np.ndarray, lo: int, hi: int, symbol: int, size: int) -> int:
     """Where ``symbol`` is in the sorted ``symbols[lo:hi]``, or -1."""
     if lo == hi:
         return -1
-    if hi - lo >= size and symbol < size and symbols[np.uint64(lo + symbol)] == symbol:
+    if hi - lo >= size and symbol < size and symbols[unsigned(lo + symbol)] == symbol:
         return lo + symbol
     width = hi - lo
     while width > 1:
         half = width >> 1
-        lo += half * (symbols[np.uint64(lo + half)] <= symbol)
+        lo += half * (symbols[unsigned(lo + half)] <= symbol)
         width -= half
-    return lo if symbols[np.uint64(lo)] == symbol else -1
+    return lo if symbols[unsigned(lo)] == symbol else -1
 
 
 @inline
 def find_entry(links: Links, node: int, symbol: int) -> int:
     """The entry of a symbol after a node, or -1."""
-    lo, hi = links.starts[np.uint64(node)], links.starts[np.uint64(node + 1)]
-    return _find(links.followers, np.int64(lo), np.int64(hi), symbol, links.size)
+    lo, hi = links.starts[unsigned(node)], links.starts[unsigned(node + 1)]
+    return _find(links.followers, signed(lo), signed(hi), symbol, links.size)
 
 
 @inline
 def _child(links: Links, node: int, symbol: int) -> int:
-    lo = links.child_starts[np.uint64(node)]
-    hi = links.child_starts[np.uint64(node + 1)]
-    return _find(links.symbol, np.int64(lo), np.int64(hi), symbol, links.size)
+    lo = links.child_starts[unsigned(node)]
+    hi = links.child_starts[unsigned(node + 1)]
+    return _find(links.symbol, signed(lo), signed(hi), symbol, links.size)
 
 
 @inline
-def _descend(links: Links, node: int, codes: np.ndarray, latest: int) -> int:
+def descend(links: Links, node: int, codes: np.ndarray, latest: int) -> int:
     """The deepest node below ``node`` that matches the history up to ``latest``."""
-    source = latest - links.depth[np.uint64(node)]
+    source = latest - links.depth[unsigned(node)]
     while source >= 0:
-        child = _child(links, node, np.int64(codes[np.uint64(source)]))
+        child = _child(links, node, signed(codes[unsigned(source)]))
         if child < 0:
             break
         node, source = child, source - 1
@@ -88,12 +87,12 @@ def link(links: Links) -> None:
     """Fill in ``parent_entry`` and ``jump``."""
     for node in range(len(links.parent)):
         for e in range(links.starts[node], links.starts[node + 1]):
-            target, older, above = 0, np.int64(links.followers[e]), -1
+            target, older, above = 0, signed(links.followers[e]), -1
             if node:
-                above = find_entry(links, np.int64(links.parent[node]), older)
+                above = find_entry(links, signed(links.parent[node]), older)
                 target, older = (
-                    np.int64(links.jump[above]),
-                    np.int64(links.symbol[node]),
+                    signed(links.jump[above]),
+                    signed(links.symbol[node]),
                 )
                 target = ~target if target < 0 else target
             child = -1
@@ -101,10 +100,8 @@ def link(links: Links) -> None:
                 child = _child(links, target, older)
             if child >= 0:
                 target = child
-                for c in range(
-                    links.child_starts[child], links.child_starts[child + 1]
-                ):
-                    if _child(links, node, np.int64(links.symbol[c])) < 0:
+                for c in range(links.child_starts[child], links.child_starts[child + 1]):
+                    if _child(links, node, signed(links.symbol[c])) < 0:
                         target = ~child
                         break
             links.parent_entry[e], links.jump[e] = above, target
@@ -133,7 +130,7 @@ def _back_off(
     """The probability of a symbol not seen after a node."""
     flat, weight = mixture.flat[node] / links.size, mixture.scale[node]
     while node:
-        node = np.int64(links.parent[node])
+        node = signed(links.parent[node])
         e = find_entry(links, node, symbol)
         if e >= 0:
             return flat + weight * passed[e]
@@ -142,17 +139,17 @@ def _back_off(
 
 
 @inline
-def _follow(links: Links, entry: int, codes: np.ndarray, position: int) -> int:
+def follow(links: Links, entry: int, codes: np.ndarray, position: int) -> int:
     """The node after an entry. With none, the search starts from the root."""
-    node = np.int64(links.jump[np.uint64(entry)]) if entry >= 0 else -1
-    return node if node >= 0 else _descend(links, ~node, codes, position)
+    node = signed(links.jump[unsigned(entry)]) if entry >= 0 else -1
+    return node if node >= 0 else descend(links, ~node, codes, position)
 
 
 @inline
 def advance(links: Links, node: int, codes: np.ndarray, position: int) -> int:
     """The node in use once the symbol at ``position`` has been read."""
-    e = find_entry(links, node, np.int64(codes[np.uint64(position)]))
-    return _follow(links, e, codes, position)
+    e = find_entry(links, node, signed(codes[unsigned(position)]))
+    return follow(links, e, codes, position)
 
 
 @kernel
@@ -172,18 +169,18 @@ def score(
     for sequence in range(len(totals)):
         node, total = opening, 0.0
         for i in range(offsets[sequence] + 1, offsets[sequence + 1]):
-            symbol = np.int64(codes[np.uint64(i)])
+            symbol = signed(codes[unsigned(i)])
             if symbol >= links.size:
                 is_gap = symbol == links.size
                 value, node = (0.0, opening) if is_gap else (unseen, 0)
             else:
                 e = find_entry(links, node, symbol)
                 if e >= 0:
-                    value = log_probability[np.uint64(e)]
+                    value = log_probability[unsigned(e)]
                 else:
                     probability = _back_off(links, mixture, passed, node, symbol)
                     value = math.log(probability) if probability > 0 else -np.inf
-                node = _follow(links, e, codes, i)
+                node = follow(links, e, codes, i)
             total += value
             if len(scores):
                 scores[i] = value
@@ -203,7 +200,7 @@ def trace(links: Links, codes: np.ndarray, nodes: np.ndarray) -> None:
 def find_entries(links: Links, codes: np.ndarray, nodes: np.ndarray) -> None:
     """Replace the node at each position by its entry for the symbol there, or -1."""
     for i in range(len(codes)):
-        nodes[i] = find_entry(links, np.int64(nodes[i]), np.int64(codes[i]))
+        nodes[i] = find_entry(links, signed(nodes[i]), signed(codes[i]))
 
 
 @kernel
@@ -212,7 +209,7 @@ def final_nodes(
 ) -> None:
     """The node that predicts the symbol after each sequence."""
     for sequence in range(len(nodes)):
-        nodes[sequence] = _descend(links, 0, codes, offsets[sequence + 1] - 1)
+        nodes[sequence] = descend(links, 0, codes, offsets[sequence + 1] - 1)
 
 
 @kernel
@@ -226,12 +223,12 @@ def distributions(
 ) -> None:
     """The next-symbol distribution of each node, into rows filled with -1."""
     for i in range(len(nodes)):
-        node, row = np.int64(nodes[i]), rows[i]
+        node, row = signed(nodes[i]), rows[i]
         flat, weight = mixture.flat[node] / links.size, mixture.scale[node]
         for e in range(links.starts[node], links.starts[node + 1]):
             row[links.followers[e]] = probability[e]
         while node:
-            node = np.int64(links.parent[node])
+            node = signed(links.parent[node])
             for e in range(links.starts[node], links.starts[node + 1]):
                 if row[links.followers[e]] < 0:
                     row[links.followers[e]] = flat + weight * passed[e]
@@ -239,76 +236,3 @@ def distributions(
         for symbol in range(links.size):
             if row[symbol] < 0:
                 row[symbol] = flat + weight / links.size
-
-
-@kernel
-def accumulate(starts: np.ndarray, values: np.ndarray, sums: np.ndarray) -> None:
-    """Running sums that restart at each node."""
-    for node in range(len(starts) - 1):
-        total = 0.0
-        for e in range(starts[node], starts[node + 1]):
-            total += values[e]
-            sums[e] = total
-
-
-@inline
-def _pick(sums: np.ndarray, lo: int, hi: int, draw: float) -> int:
-    """The first of ``sums[lo:hi]`` above ``draw``, or ``hi``."""
-    while hi - lo > 8:
-        middle = (lo + hi) >> 1
-        lo, hi = (middle + 1, hi) if sums[np.uint64(middle)] <= draw else (lo, middle)
-    found = lo
-    for e in range(lo, hi):
-        found += sums[np.uint64(e)] <= draw
-    return found
-
-
-@kernel
-def _draw_borrowed(
-    links: Links, mixture: Mixture, shared_sums: np.ndarray, node: int, draw: float
-) -> int:
-    """A symbol from the mass that a node does not hold itself, or -1 past rounding."""
-    mass = mixture.flat[node]
-    if draw >= mass:
-        draw, mass = draw - mass, mixture.scale[node]
-        while node and mass > 0:
-            node, draw = np.int64(links.parent[node]), draw / mass
-            lo, hi = np.int64(links.starts[node]), np.int64(links.starts[node + 1])
-            e = _pick(shared_sums, lo, hi, draw)
-            if e < hi:
-                return np.int64(links.followers[e])
-            draw, mass = draw - shared_sums[hi - 1], mixture.carry[node]
-    return np.int64(draw / mass * links.size) if draw < mass else -1
-
-
-@kernel
-def sample(
-    links: Links,
-    mixture: Mixture,
-    own_sums: np.ndarray,
-    shared_sums: np.ndarray,
-    spans: np.ndarray,
-    seeds: np.ndarray,
-    rows: np.ndarray,
-) -> None:
-    """Draw the spans of each row of codes, given what comes before them."""
-    for r in range(len(rows)):
-        row, state = rows[r], seeds[r]
-        for i, end in spans:
-            node = _descend(links, 0, row, i - 1)
-            while i < end:
-                state, draw = next_uniform(state)
-                lo = np.int64(links.starts[np.uint64(node)])
-                hi = np.int64(links.starts[np.uint64(node + 1)])
-                e = _pick(own_sums, lo, hi, draw)
-                if e < hi:
-                    row[np.uint64(i)] = links.followers[np.uint64(e)]
-                else:
-                    draw -= own_sums[hi - 1] if hi > lo else 0.0
-                    symbol = _draw_borrowed(links, mixture, shared_sums, node, draw)
-                    if not 0 <= symbol < links.size:
-                        continue
-                    row[i] = symbol
-                    e = find_entry(links, node, symbol)
-                node = _follow(links, e, row, i)
-                i += 1

@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 
-from .jit import allocating_kernel, inline, kernel
+from .jit import allocating_kernel, inline, kernel, signed
 
 _ROUNDING = 1e-10  # of a count: what is left after subtracting fractional weights
 
@@ -94,7 +94,7 @@ def critical_penalties(
         is_stale = block[node] != node or critical[node] >= 0
         if is_stale or -negative_ratio != gain[node] / cost[node]:
             continue
-        top = np.int64(parent[node]) if node else 0
+        top = signed(parent[node]) if node else 0
         while block[top] != top:
             block[top] = block[block[top]]
             top = block[top]

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from .jit import inline, kernel
+from .jit import inline, kernel, unsigned
 from .random import next_below
 
 
@@ -47,7 +47,7 @@ def contrast(
     """Pearson's statistic for a group of sequences against the rest, as a z-score."""
     for sequence in group:
         for i in range(row_starts[sequence], row_starts[sequence + 1]):
-            own[np.uint64(words[np.uint64(i)])] += counts[np.uint64(i)]
+            own[unsigned(words[unsigned(i)])] += counts[unsigned(i)]
     excess, variance = 0.0, 0.0
     for context in range(len(context_starts) - 1):
         lo, hi = context_starts[context], context_starts[context + 1]

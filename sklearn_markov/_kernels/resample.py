@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .jit import inline, kernel
+from .jit import inline, kernel, unsigned
 from .machine import Links, advance
 from .random import next_uniform
 
@@ -50,21 +50,21 @@ def resampled_gains(
         state, node, source, end = seeds[r], 0, 0, 0
         drawn[0] = size
         for i in range(1, len(drawn)):
-            previous = drawn[np.uint64(i - 1)]
+            previous = drawn[unsigned(i - 1)]
             if source == end:
                 state, draw = next_uniform(state)
                 draw = 0.999999999 * draw + (previous == size)
-                block = blocks.guide[np.uint64(draw * slices)]
-                while blocks.chances[np.uint64(block)] <= draw:
+                block = blocks.guide[unsigned(draw * slices)]
+                while blocks.chances[unsigned(block)] <= draw:
                     block += 1
                 source, end = blocks.starts[block], blocks.ends[block]
-            symbol = blocks.codes[np.uint64(source)]
+            symbol = blocks.codes[unsigned(source)]
             source += 1
-            drawn[np.uint64(i)] = symbol
+            drawn[unsigned(i)] = symbol
             if symbol == size:
                 node = 0
             else:
-                table[np.uint64(node), np.uint64(symbol)] += previous != size
+                table[unsigned(node), unsigned(symbol)] += previous != size
                 node = advance(links, node, drawn, i)
         for turn in range(len(arrival) - 1, 0, -1):
             child, tree = arrival[turn]

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from .jit import kernel
+from .jit import kernel, unsigned
 from .random import next_bits
 
-_BASE = np.uint64(0x100000001B3)
+_BASE = unsigned(0x100000001B3)
 
 
 @kernel
@@ -14,9 +14,9 @@ def fingerprint(
 ) -> None:
     """Hash each block of codes, so that blocks can be ordered by content."""
     for block in range(len(prints)):
-        value = np.uint64(0)
+        value = unsigned(0)
         for i in range(bounds[block], bounds[block + 1]):
-            value = next_bits(value + np.uint64(ranks[codes[i]]))[1]
+            value = next_bits(value + unsigned(ranks[codes[i]]))[1]
         prints[block] = value
 
 
@@ -30,17 +30,17 @@ def sketch(
     minima: np.ndarray,
 ) -> None:
     """Lower each sequence's minima to the least hashes of its words of one width."""
-    oldest = np.uint64(1)
+    oldest = unsigned(1)
     for _ in range(width):
         oldest *= _BASE
     for sequence in range(len(minima)):
         first, end, row = offsets[sequence] + 1, offsets[sequence + 1], minima[sequence]
-        window = np.uint64(0)
+        window = unsigned(0)
         for i in range(first, end):
-            window = window * _BASE + np.uint64(ranks[codes[i]] + 1)
+            window = window * _BASE + unsigned(ranks[codes[i]] + 1)
             if i - first >= width:
-                window -= oldest * np.uint64(ranks[codes[i - width]] + 1)
+                window -= oldest * unsigned(ranks[codes[i - width]] + 1)
             if i - first >= width - 1 or i == end - 1:
-                word = np.uint32(next_bits(window)[1] >> np.uint64(32))
+                word = np.uint32(next_bits(window)[1] >> unsigned(32))
                 for j in range(len(multipliers)):
                     row[j] = min(row[j], np.uint32(word * multipliers[j]))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .jit import kernel
+from .jit import kernel, unsigned
 
 
 @kernel
@@ -14,7 +14,7 @@ def mark_present(
         if used[sequence]:
             row = values[bounds[sequence] : bounds[sequence + 1]]
             for i in range(len(row)):
-                present[np.uint32(row[i])] = True
+                present[unsigned(row[i])] = True
 
 
 @kernel
@@ -37,7 +37,7 @@ def translate(
             row = values[bounds[sequence] : bounds[sequence + 1]]
             target = codes[end : end + len(row)]
             for i in range(len(row)):
-                target[i] = table[np.uint32(row[i])]
+                target[i] = table[unsigned(row[i])]
             end += len(row)
             while end > offsets[sequence] + 1 and codes[end - 1] == size:
                 end -= 1

@@ -7,7 +7,7 @@ runs out, the remaining digits are breaks.
 
 import numpy as np
 
-from .jit import kernel
+from .jit import kernel, signed, unsigned
 
 
 @kernel
@@ -29,11 +29,11 @@ def pack_keys(
     top = 63 - bits
     window, run, row = blank, 0, 0
     for i in range(len(codes)):
-        symbol = np.int64(codes[i])
+        symbol = signed(codes[i])
         if symbol >= size:
             window, run = blank, 0
             continue
-        keys[np.uint64(row)] = (
+        keys[unsigned(row)] = (
             (window & context_mask)
             | ((symbol << next_shift) & next_mask)
             | (i & position_mask)
@@ -41,7 +41,7 @@ def pack_keys(
         row += 1
         run += 1
         if run > skipped:
-            window = (window >> bits) | (np.int64(codes[np.uint64(i - skipped)]) << top)
+            window = (window >> bits) | (signed(codes[unsigned(i - skipped)]) << top)
 
 
 @kernel
@@ -53,8 +53,8 @@ def collapse_sorted(keys: np.ndarray, counts: np.ndarray) -> int:
         is_new = key != last
         row += is_new
         run = 1 if is_new else run + 1
-        keys[np.uint64(row)] = key
-        counts[np.uint64(row)] = run
+        keys[unsigned(row)] = key
+        counts[unsigned(row)] = run
         last = key
     return row + 1
 
@@ -80,9 +80,9 @@ def tally_dense(
         row = codes[offsets[sequence] : offsets[sequence + 1]]
         context, wanted = 0, depth
         for i in range(len(row)):
-            symbol = np.int64(row[i])
+            symbol = signed(row[i])
             if symbol < size and wanted == 0:
-                table[np.uint64((context >> cell_bits << cell_bits) | symbol)] += weight
+                table[unsigned((context >> cell_bits << cell_bits) | symbol)] += weight
             else:
                 openings[end] = symbol
                 end += 1
@@ -115,9 +115,7 @@ def list_dense(
         key = 0
         for digit in range(depth + 1):
             key |= ((cell >> digit * cell_bits) & cell_mask) << (lowest + digit * bits)
-        while opening < len(opening_keys) and (
-            is_past_end or opening_keys[opening] < key
-        ):
+        while opening < len(opening_keys) and (is_past_end or opening_keys[opening] < key):
             keys[row], counts[row] = opening_keys[opening], opening_counts[opening]
             row += 1
             opening += 1

@@ -66,9 +66,7 @@ def homogeneity_test(
     """
     order = check_integer("order", order, 0, MAX_DEPTH)
     check_integer("n_permutations", n_permutations, 1, MAX_SURROGATES)
-    smaller, larger = sorted(
-        (read_rows(Z, allow_bare=True)[0] for Z in (X, Y)), key=len
-    )
+    smaller, larger = sorted((read_rows(Z, allow_bare=True)[0] for Z in (X, Y)), key=len)
     if len(larger) == 1:
         raise ValueError(
             "The test permutes whole sequences, and each group has only one. Pass "

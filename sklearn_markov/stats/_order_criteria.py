@@ -36,9 +36,7 @@ def information_criteria(words: WordCounts, max_order: int) -> dict[str, np.ndar
     """The AIC and BIC of the chain of each order, from one tree."""
     tree = full_tree(words, max_order)
     added = tree.additions(np.arange(len(tree)))
-    fit, _, charged = (
-        np.bincount(tree.depth, a, max_order + 1).cumsum() for a in added
-    )
+    fit, _, charged = (np.bincount(tree.depth, a, max_order + 1).cumsum() for a in added)
     return {
         name: criterion_weight(name, tree.totals[0]) * charged * (tree.size - 1)
         - 2 * np.minimum(fit, 0)
@@ -54,16 +52,14 @@ def log_evidence(words: WordCounts, order: int, concentration: float | None) -> 
     """
     words = words.where(words.digit(0) < words.size).shortened(order)
     counts = words.counts.astype(np.float64)
-    totals = (
-        np.add.reduceat(counts, words.group_starts(order)) if len(counts) else counts
-    )
+    totals = np.add.reduceat(counts, words.group_starts(order)) if len(counts) else counts
     priors = _CONCENTRATIONS if concentration is None else np.array([concentration])
 
     def log_rising(values: np.ndarray, bases: np.ndarray) -> np.ndarray:
         distinct, repeats = np.unique(values, return_counts=True)
-        return gammaln(bases[:, np.newaxis] + distinct) @ repeats - len(
-            values
-        ) * gammaln(bases)
+        return gammaln(bases[:, np.newaxis] + distinct) @ repeats - len(values) * gammaln(
+            bases
+        )
 
     evidences = log_rising(counts, priors) - log_rising(totals, priors * words.size)
     return float(logsumexp(evidences) - np.log(len(priors)))

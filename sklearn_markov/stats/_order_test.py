@@ -117,23 +117,17 @@ class OrderTest:
 
             def entropies(some: np.ndarray) -> np.ndarray:
                 cost = tables.nanoseconds_to_redraw
-                sums = map_seeds(
-                    redraw, (tables.margins,), some, cost, self.n_jobs, label
-                )
+                sums = map_seeds(redraw, (tables.margins,), some, cost, self.n_jobs, label)
                 return tables.entropies(np.concatenate(sums))
 
         else:
             sampler = SAMPLERS[self.strategy](sequences, order, self.circular)
-            layout = (
-                wrapped(sequences, order + 1) if self.circular else (sequences, None)
-            )
+            layout = wrapped(sequences, order + 1) if self.circular else (sequences, None)
 
             def entropies(some: np.ndarray) -> np.ndarray:
                 cost = sampler.nanoseconds_a_symbol * len(sequences.codes)
                 task = (sampler, *layout, order + 1)
-                parts = map_seeds(
-                    _sequence_entropies, task, some, cost, self.n_jobs, label
-                )
+                parts = map_seeds(_sequence_entropies, task, some, cost, self.n_jobs, label)
                 return np.concatenate(parts)
 
         null = self._draw(entropies, seeds, statistic)
@@ -173,5 +167,7 @@ def _sequence_entropies(
         surrogates = (replace(layout, codes=row) for row in rows)
         return np.array([word_entropy(count_words(s, depth)) for s in surrogates])
     entropies = np.empty(len(seeds))
-    word_entropies(rows, layout.size, depth, np.zeros(n_cells, np.int32), entropies)
+    word_entropies(
+        rows, layout.breaks, layout.size, depth, np.zeros(n_cells, np.int32), entropies
+    )
     return entropies

@@ -73,7 +73,7 @@ def ranked(
     sign: int = 1,
     stopped_early: bool = False,
 ) -> MarkovTestResult:
-    """Rank the data among its surrogates. Low values of ``sign * statistic`` are extreme."""
+    """Rank the data among its surrogates. A low ``sign * statistic`` is extreme."""
     values = sign * np.append(null, statistic)
     n_extreme = int(at_or_below(values, sign * statistic).sum())
     values.sort()

@@ -50,9 +50,14 @@ class Shuffler:
         list_exits(self._graph, self._codes, vertices)
 
     def __call__(self, seeds: np.ndarray) -> np.ndarray:
-        graph, rows = self._graph, np.tile(self._codes, (len(seeds), 1))
-        cursors, is_rooted = (np.empty(len(graph.labels), t) for t in (np.int32, bool))
-        draw_paths(graph, seeds, np.empty_like(graph.exits), cursors, is_rooted, rows)
+        graph, paired = self._graph, np.resize(seeds, len(seeds) + len(seeds) % 2)
+        rows = np.tile(self._codes, (len(paired), 1))
+        shuffled = np.empty((2, len(graph.exits)), np.int32)
+        cursors = np.empty((2, len(graph.labels)), np.int32)
+        draw_paths(
+            graph, paired, shuffled, cursors, np.empty(len(graph.labels), bool), rows
+        )
+        rows = rows[: len(seeds)]
         return rows if self._kept is None else rows.take(self._kept, axis=1)
 
 
@@ -150,9 +155,7 @@ def make_surrogates(
     sampler = SAMPLERS[strategy](sequences, order, circular)
     seeds = draw_seeds(random_state, n_surrogates)
     cost = sampler.nanoseconds_a_symbol * len(sequences.codes)
-    batches = map_seeds(
-        sampler, (), seeds, cost, n_jobs, "Surrogates" if verbose else None
-    )
+    batches = map_seeds(sampler, (), seeds, cost, n_jobs, "Surrogates" if verbose else None)
     return like(x, batch, sequences, batches)
 
 

@@ -1,6 +1,6 @@
 """For each word, the table of the symbol before it against the symbol after it."""
 
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 from scipy.special import chdtrc, gammaln, xlogy
@@ -59,9 +59,7 @@ class Tables:
             )
             for counts in group
         )
-        pvalue = max(
-            chdtrc(effective_df, statistic / scale), np.exp(min(log_chance, 0))
-        )
+        pvalue = max(chdtrc(effective_df, statistic / scale), np.exp(min(log_chance, 0)))
         return MarkovTestResult(
             statistic,
             float(pvalue),
@@ -78,18 +76,14 @@ class Tables:
     def margins(self) -> Margins:
         """Of the tables that can vary, in an order that no renaming changes."""
         marks = np.bincount(self._row_table, (self._rows**2 % 8191 + 1) ** 2)
-        column_marks = np.bincount(
-            self._column_table, (self._columns**2 % 8191 + 1) ** 2
-        )
+        column_marks = np.bincount(self._column_table, (self._columns**2 % 8191 + 1) ** 2)
         varies = np.flatnonzero(self._dfs)
         keys = (column_marks[varies], marks[varies], self._totals[varies])
         tables = varies[np.lexsort(keys)]
         rank = np.full(len(self._totals), -1)
         rank[tables] = np.arange(len(tables))
 
-        def listed(
-            sums: np.ndarray, table_of: np.ndarray
-        ) -> tuple[np.ndarray, np.ndarray]:
+        def listed(sums: np.ndarray, table_of: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             ranks = rank[table_of]
             sums, ranks = sums[ranks >= 0].astype(np.int64), ranks[ranks >= 0]
             starts = np.cumsum(np.append(0, np.bincount(ranks)))
@@ -99,6 +93,7 @@ class Tables:
             *listed(self._rows, self._row_table),
             *listed(self._columns, self._column_table),
             self._totals[tables] < self._draw_costs[tables],
+            _log_factorials(int(np.clip(self._totals.max(), 1, 2**16)).bit_length()),
         )
 
     @property
@@ -115,6 +110,11 @@ class Tables:
         fixed = self._cells[self._dfs[self._table_of] == 0]
         logs = xlogy(self._rows, self._rows).sum() - xlogy(fixed, fixed).sum()
         return np.maximum(logs - redrawn, 0) / self._cells.sum()
+
+
+@cache
+def _log_factorials(bits: int) -> np.ndarray:
+    return gammaln(np.arange(1 << bits) + 1.0)
 
 
 def redraw(margins: Margins, seeds: np.ndarray) -> np.ndarray:

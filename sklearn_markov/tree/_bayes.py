@@ -38,9 +38,7 @@ class Posterior:
 
     def __init__(self, words: WordCounts, prior: Prior, *, whole: bool = False) -> None:
         self._prior, self._size = prior, words.size
-        self._growth = grow(
-            words, max_depth=prior.max_depth, min_rows=1 if whole else 2
-        )
+        self._growth = grow(words, max_depth=prior.max_depth, min_rows=1 if whole else 2)
         nodes = self._growth.nodes
         self.n_symbols = float(nodes[1]["total"])
         self._margin = tolerance(self.n_symbols)
@@ -91,9 +89,7 @@ class Posterior:
             loss, reversed_words = heapq.heappop(queue)
             contexts, choices = self._unfold(set(reversed_words))
             yield self.map_log_posterior - loss, sorted(contexts, key=len)
-            later = [
-                c for c in choices if not reversed_words or c[1] > reversed_words[-1]
-            ]
+            later = [c for c in choices if not reversed_words or c[1] > reversed_words[-1]]
             for extra, word in heapq.nsmallest(k, later):
                 heapq.heappush(queue, (loss + extra, (*reversed_words, word)))
 

@@ -62,9 +62,7 @@ class Growth:
 
     def _first_counts(self) -> np.ndarray:
         counts = np.zeros(self.size)
-        last = self.nodes[
-            1 + np.count_nonzero(self.nodes[: self.size + 3]["depth"] == 1)
-        ]
+        last = self.nodes[1 + np.count_nonzero(self.nodes[: self.size + 3]["depth"] == 1)]
         if last["symbol"] == self.size:
             entries = self.entries[last["first_entry"] : last["end_entry"]]
             counts[entries["symbol"]] = entries["count"]

@@ -7,7 +7,7 @@ import numpy as np
 
 from .._checks import require_memory
 from .._encoding import Sequences, code_dtype
-from .._kernels import machine
+from .._kernels import machine, sampling
 from ._tree import Tree
 
 _NO_SCORES = np.empty(0)
@@ -76,14 +76,19 @@ class Predictor:
 
     def redraw(self, rows: np.ndarray, spans: np.ndarray, seeds: np.ndarray) -> None:
         """Overwrite some spans of columns with draws, a seed for each row."""
-        machine.sample(self.tree.links, self._mixture, *self._sums, spans, seeds, rows)
+        sampling.sample(self.tree.links, self._mixture, self._chances, spans, seeds, rows)
 
     @cached_property
-    def _sums(self) -> np.ndarray:
-        sums = np.empty((2, len(self.tree.counts)))
-        for values, row in zip(self._mixture[:2], sums, strict=True):
-            machine.accumulate(self.tree.links.starts, values, row)
-        return sums
+    def _chances(self) -> sampling.Chances:
+        n_nodes, n_entries = len(self.tree), len(self.tree.counts)
+        # A guide pays when few of its slices are split, and it stays in the cache.
+        n_slices = 1 << (24 * n_entries // n_nodes).bit_length()
+        guide = np.full(
+            (n_nodes, n_slices if n_nodes * n_slices < 1 << 19 else 1), -1, np.int32
+        )
+        chances = sampling.Chances(np.empty(n_entries), np.empty(n_entries), guide)
+        sampling.accumulate(self.tree.links.starts, self._mixture, chances)
+        return chances
 
     def _run(
         self,

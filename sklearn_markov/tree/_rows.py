@@ -80,11 +80,11 @@ def _layout(
     position_mask: int,
     weights: np.ndarray,
 ) -> Layout:
-    least, subtract_above = 1.0, 32
+    least, may_subtract = 1.0, True
     if weights.dtype.kind == "f" and len(weights):
         least = float(weights.min(where=weights > 0, initial=np.inf))
-        if weights.sum() > 1e10 * least:  # a difference could lose the lightest rows
-            subtract_above = len(weights)
+        # A difference of very unequal weights could lose the lightest rows.
+        may_subtract = bool(weights.sum() < 1e10 * least)
     return Layout(
         packing.size,
         packing.bits,
@@ -92,5 +92,5 @@ def _layout(
         next_shift,
         position_mask,
         least,
-        subtract_above,
+        may_subtract,
     )

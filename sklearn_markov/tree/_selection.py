@@ -75,10 +75,13 @@ class Path:
         return penalty * n_charged - self.table["log_likelihoods"]
 
     def best(self, penalty: float) -> int:
-        """The row with the lowest loss; the smaller tree on a tie."""
+        """The row with the lowest loss; the fewest parameters on a tie.
+
+        The child that completes a node adds none, and names the same context better.
+        """
         losses = self.losses(penalty)
         ties = np.flatnonzero(losses <= losses.min() + tolerance(self.n_symbols))
-        return int(ties[-1])
+        return int(ties[self.table["n_parameters"][ties].argmin()])
 
     def pruned(self, cutoff: float) -> Tree:
         """The tree at a cutoff no smaller than the floor."""

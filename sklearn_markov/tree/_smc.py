@@ -44,9 +44,7 @@ def renewal_word(selector: Selector, sequences: Sequences, symbol: Any) -> np.nd
                 for word in levels[d][inner[tree.depth == d]]
             }
             is_safe = [word.tobytes() not in crossed for word in words]
-            candidates.append(
-                (words[is_safe], tree.totals[tree.depth == depth][is_safe])
-            )
+            candidates.append((words[is_safe], tree.totals[tree.depth == depth][is_safe]))
             if candidates[-1][1].max(initial=0) >= _ENOUGH_BLOCKS:
                 break
     words, counts = max(candidates, key=lambda level: level[1].max(initial=0))

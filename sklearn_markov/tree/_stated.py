@@ -112,9 +112,7 @@ def _fill_inner_nodes(tree: Tree, rows: np.ndarray, alphabet: np.ndarray) -> Tre
     nodes = nodes_of_words(tree, states.levels())
     shares = occupancy(states, rows[nodes])
     if (uncovered := (shares > 0) & tree.complete[nodes]).any():
-        raise ValueError(
-            _describe_hole(states, nodes, shares, uncovered, rows, alphabet)
-        )
+        raise ValueError(_describe_hole(states, nodes, shares, uncovered, rows, alphabet))
     weights = np.bincount(nodes, shares, len(tree)) + 1e-200 * ~tree.complete
     return replace(tree, counts=_average_below(tree, rows, weights).ravel())
 

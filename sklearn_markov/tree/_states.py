@@ -27,9 +27,7 @@ def tree_of_words(levels: Sequence[np.ndarray], size: int, *, closed: bool) -> T
     for level in levels[:0:-1]:
         deeper = words[-1]
         needed = [deeper[:, :-1], level, *([deeper[:, 1:]] if closed else [])]
-        distinct, inverse = np.unique(
-            np.concatenate(needed), return_inverse=True, axis=0
-        )
+        distinct, inverse = np.unique(np.concatenate(needed), return_inverse=True, axis=0)
         parents.append(inverse.ravel()[: len(deeper)])
         words.append(distinct)
         n_cells = sum(len(w) * (size * 64 + w.shape[1] * 4) for w in words)
@@ -47,9 +45,7 @@ def stated_chain(rows: np.ndarray, order: int) -> Tree:
     """The full tree of an order, with a distribution for each context."""
     size = rows.shape[1]
     sizes = [size**depth for depth in range(order + 1)]
-    parent, symbol = np.divmod(
-        np.arange(-1, sum(sizes) - 1, dtype=np.int32).clip(0), size
-    )
+    parent, symbol = np.divmod(np.arange(-1, sum(sizes) - 1, dtype=np.int32).clip(0), size)
     tree = _dense_tree(parent, symbol, sizes, size)
     tree.counts[-rows.size :] = rows.ravel()
     return tree

@@ -1,0 +1,124 @@
+"""Time sklearn_markov beside each installed peer: python benchmarks/peers.py."""
+
+import argparse
+import math
+from collections.abc import Callable
+from functools import partial
+from importlib.util import find_spec
+from typing import NamedTuple
+
+import inputs
+import tasks
+from measure import has_r_package, measure_python, measure_r
+
+R_PACKAGES = {"mixvlmc", "VLMC", "BCT", "markovchain"}
+
+
+class Case(NamedTuple):
+    work: str
+    data: Callable
+    ours: Callable
+    peer: str  # the packages that it needs
+    theirs: Callable | str  # a Python task, or the name of one in peers.R
+    goal: float
+    tolerance: float  # relative; above rounding only where conventions differ
+
+
+def cases(seed, bosque_tables):
+    def binary(length):
+        return partial(inputs.simulated, 2, length, seed)
+
+    def dna(length, n_sequences=1):
+        return partial(inputs.simulated, 4, length, seed, n_sequences)
+
+    def test(strategy, length, n_surrogates, goal):
+        return Case(
+            f"{strategy} test, order 2: {length:,} x {n_surrogates}",
+            dna(length),
+            partial(tasks.surrogate_test, strategy=strategy, n_surrogates=n_surrogates),
+            "helioseq pyinform",
+            partial(tasks.glued_test, n_surrogates=n_surrogates),
+            goal,
+            0.01,
+        )
+
+    million, bosque = 1_000_000, partial(inputs.bosque, bosque_tables)
+    ctm = (tasks.bounded_tree, "vlmc", tasks.vlmc_tree)
+    context = (tasks.context, "mixvlmc", "context", 10, 0)
+    svm = ("sklearn", tasks.svm)
+    rows = [
+        ("ctm BIC tree, depth 10: binary, 1e6", binary(million), *ctm, 20, 0.001),
+        ("The same: 4 symbols, 1e6", dna(million), *ctm, 20, 0.001),
+        ("The same: Brazilian rhythm corpus", inputs.folha, *ctm, 5, 0.01),
+        ("The same: 100,000 sequences of 20", dna(20, 100_000), *ctm, 10, 0.001),
+        ("Default VLMC, depth 10: 4 symbols, 1e6", dna(million),
+         tasks.bounded_context_tree, *ctm[1:], 5, 0.001),
+        ("Context, fixed cutoff: 4 symbols, 1e6", dna(million), *context),
+        ("The same: English, 1e6", partial(inputs.english, million), *context),
+        ("Cutoff tuned by BIC: 4 symbols, 1e5", dna(100_000),
+         tasks.tune, "mixvlmc", "tune", 300, 0.05),
+        ("2,000 cutoffs: binary, 3,496", binary(3_496),
+         tasks.cutoffs, "mixvlmc", "cutoffs", 500, 0),
+        ("Bayesian evidence, depth 10: 4 symbols, 1e6", dna(million),
+         tasks.evidence, "BCT", "evidence", 10, 1e-9),
+        ("Log-likelihood of 1e6 new symbols", dna(2 * million),
+         tasks.score, "mixvlmc", "score", 5, 0.001),
+        ("Sampling 1e6 symbols", dna(million), tasks.sample, "VLMC", "sample", 2, 0.01),
+        ("Exact shuffles, order 2: 1e5 x 99", dna(100_000),
+         tasks.shuffles, "helioseq", tasks.helioseq_shuffles, 2, 0),
+        test("constrained-real", 100_000, 99, 3),
+        test("constrained-real", 512, 999, 3),
+        test("constrained-prob", million, 999, 1_000),
+        ("chi2 test, order 1: 1e6", dna(million),
+         tasks.pearson, "markovchain", "chi2", 200, 1e-9),
+        ("VLMCClassifier on Bosque", bosque, tasks.classifier, *svm, 10, 0.1),
+        ("VLMCClassifierCV on Bosque", bosque, tasks.calibrated_classifier, *svm, 2, 0.1),
+    ]  # fmt: skip
+    return [Case(*row) for row in rows]
+
+
+def compare(case):
+    """A line of the table, and whether the two sides disagree."""
+    is_r = case.peer in R_PACKAGES
+    is_installed = has_r_package if is_r else find_spec
+    if missing := [name for name in case.peer.split() if not is_installed(name)]:
+        return f"missing peer: {', '.join(missing)}" + " (R)" * is_r, False
+    try:
+        data = case.data()
+    except OSError as error:
+        return f"missing data: {error}", False
+    ours = measure_python(case.ours, data)
+    theirs = (measure_r if is_r else measure_python)(case.theirs, data)
+    ratio = theirs.seconds / ours.seconds
+    agree = math.isclose(ours.result, theirs.result, rel_tol=case.tolerance)
+    return (
+        f"{case.peer:18}{ours.seconds * 1e3:9.1f}{theirs.seconds * 1e3:9.0f}"
+        f"{ratio:8.1f}{case.goal:6}{' ' if ratio >= case.goal else '!'}"
+        f"{ours.megabytes:7.0f}{theirs.megabytes:8.0f}  "
+        f"{ours.result:.7g} {'=' if agree else 'DIFFERS FROM'} {theirs.result:.7g}"
+    ), not agree
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--only", default="", help="run the rows that contain this text")
+    parser.add_argument(
+        "--bosque", nargs="+", metavar="TSV", help="tables of label and text"
+    )
+    options = parser.parse_args()
+    print(
+        f"{'work':48}{'peer':18}{'our ms':>9}{'peer ms':>9}{'ratio':>8}{'goal':>6} "
+        f"{'our MB':>7}{'peer MB':>8}  our result, the peer's"
+    )
+    disagreements = 0
+    for case in cases(options.seed, options.bosque):
+        if options.only in f"{case.work} {case.peer}":
+            line, disagrees = compare(case)
+            print(f"{case.work:48}{line}", flush=True)
+            disagreements += disagrees
+    raise SystemExit(disagreements)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,159 @@
+"""The work that is timed, ours beside that of the Python peers.
+
+Each task takes the data and returns the call to time, with a function that sums
+up its result. Converting data to the form that a tool prefers is not timed.
+"""
+
+import numpy as np
+from scipy.special import xlogy
+from scipy.stats import chi2
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.model_selection import StratifiedKFold
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import LinearSVC
+
+from sklearn_markov import VLMC, BayesianContextTree, VLMCClassifier, VLMCClassifierCV
+from sklearn_markov.stats import make_surrogates, order_test
+
+DEPTH = 10
+
+
+def as_dna(X):
+    return np.frombuffer(b"ACGT", np.uint8)[X[0]].tobytes().decode()
+
+
+def n_contexts(model):
+    return len(model.contexts_)
+
+
+def bounded_tree(X, method="ctm"):
+    def mean_score(model):
+        return np.mean([row[DEPTH:].mean() for row in model.score_positions(X)])
+
+    return lambda: VLMC(method=method, max_depth=DEPTH).fit(X), mean_score
+
+
+def bounded_context_tree(X):
+    return bounded_tree(X, "context")
+
+
+def vlmc_tree(X):
+    import vlmc
+
+    def call():
+        model = vlmc.VLMC(size, max_depth=DEPTH, method="bic")
+        model.fit(rows)
+        return model
+
+    def mean_score(model):
+        counts = np.array([model.get_transition_counts(c) for c in model.get_contexts()])
+        totals = counts.sum(axis=1)
+        return (xlogy(counts, counts).sum() - xlogy(totals, totals).sum()) / counts.sum()
+
+    rows, size = X.tolist(), int(X.max()) + 1
+    return call, mean_score
+
+
+def context(X):
+    cutoff = chi2.ppf(0.95, X.max()) / 2
+    return lambda: VLMC(cutoff).fit(X), n_contexts
+
+
+def tune(X):
+    return lambda: VLMC("bic").fit(X), n_contexts
+
+
+def cutoffs(X):
+    def call():
+        path = VLMC().cutoff_path(X)
+        trees = np.searchsorted(path.cutoffs, np.arange(1, 2001) / 100, "right") - 1
+        return path.n_contexts[trees], path.bic[trees]
+
+    return call, lambda table: table[0].sum()
+
+
+def evidence(X):
+    model = BayesianContextTree(DEPTH, skip_initial=True)
+    return lambda: model.fit(X), lambda fitted: fitted.log_evidence_
+
+
+def score(X):
+    old, new = np.hsplit(X, 2)
+    model = VLMC(15, smoothing=0).fit(old)
+    return lambda: model.score_samples(new), np.sum
+
+
+def sample(X):
+    model = VLMC(15).fit(X)
+    return lambda: model.sample(1, X.shape[1], 0), np.mean
+
+
+def pearson(X):
+    return lambda: order_test(X, 1, strategy="chi2"), lambda test: test.statistic
+
+
+def count_triples(surrogates):
+    return sum(text.count("ACG") for text in surrogates)
+
+
+def shuffles(X):
+    text = as_dna(X)
+    return lambda: make_surrogates(text, 2, n_surrogates=99), count_triples
+
+
+def helioseq_shuffles(X):
+    from helioseq.shuffle import Shuffler
+
+    text = as_dna(X)
+    return lambda: Shuffler(text, k=3).shuffle_many(99), count_triples
+
+
+def surrogate_test(X, strategy, n_surrogates):
+    def call():
+        return order_test(X, 2, strategy=strategy, n_surrogates=n_surrogates)
+
+    return call, lambda test: test.null_distribution.mean()
+
+
+def glued_test(X, n_surrogates):
+    """The test as one would build it from helioseq and pyinform."""
+    from helioseq.shuffle import Shuffler
+    from pyinform import entropy_rate
+
+    def entropy(surrogate):
+        codes = np.frombuffer(surrogate.encode().translate(to_codes), np.uint8)
+        return entropy_rate(codes, 3) * np.log(2)
+
+    def call():
+        shuffler = Shuffler(text, k=3)
+        null = [entropy(shuffler.shuffle()) for _ in range(n_surrogates)]
+        return entropy(text), null
+
+    text, to_codes = as_dna(X), bytes.maketrans(b"ACGT", bytes(range(4)))
+    return call, lambda test: np.mean(test[1])
+
+
+def classify(data, model):
+    X, y = np.array(data[0], object), np.asarray(data[1])
+    train, test = next(StratifiedKFold(5, shuffle=True, random_state=0).split(X, y))
+    few = np.random.default_rng(0).choice(train, 20)
+    model.fit(X[few], y[few]).predict(X[few])
+    return (
+        lambda: model.fit(X[train], y[train]).predict(X[test]),
+        lambda predicted: np.mean(predicted == y[test]),
+    )
+
+
+def classifier(data):
+    return classify(data, VLMCClassifier())
+
+
+def calibrated_classifier(data):
+    return classify(data, VLMCClassifierCV())
+
+
+def svm(data):
+    words = TfidfVectorizer(
+        analyzer="char", ngram_range=(1, 5), sublinear_tf=True, lowercase=False
+    )
+    return classify(data, make_pipeline(words, LinearSVC()))
