@@ -11,7 +11,7 @@ from ._checks import check_fraction, check_integer, require_memory
 from ._encoding import Sequences, check_weights, decode, encode_new, read_batch
 from ._random import RandomState, draw_seeds
 from .tree._likelihood import maximum_log_likelihood
-from .tree._predictor import Predictor, deepest_nodes, final_nodes
+from .tree._predictor import Predictor, deepest_nodes
 from .tree._rates import divergence_rate, entropy_rate
 from .tree._selection import criterion_weight
 from .tree._smoothing import smooth
@@ -105,7 +105,7 @@ class SequenceModel(DensityMixin, SequenceEstimator):
         """
         sequences = self._read_new(X)
         predictor = self._predictor()
-        nodes = final_nodes(predictor.tree, sequences)
+        nodes = predictor.nodes_after(sequences)
         return self.alphabet_[predictor.most_likely(nodes)]
 
     def predict_proba(self, X: Any) -> np.ndarray:
@@ -123,7 +123,7 @@ class SequenceModel(DensityMixin, SequenceEstimator):
         """
         sequences = self._read_new(X)
         predictor = self._predictor()
-        return predictor.distributions(final_nodes(predictor.tree, sequences))
+        return predictor.distributions(predictor.nodes_after(sequences))
 
     def predict_proba_positions(self, X: Any) -> list[np.ndarray]:
         """Compute the distribution predicted for each position from its past.
@@ -140,7 +140,7 @@ class SequenceModel(DensityMixin, SequenceEstimator):
         """
         sequences = self._read_new(X)
         predictor = self._predictor()
-        nodes = deepest_nodes(predictor.tree, sequences)
+        nodes = predictor.nodes_along(sequences)
         return sequences.split(predictor.distributions(nodes))
 
     def context_positions(self, X: Any) -> list[np.ndarray]:
@@ -246,7 +246,7 @@ class SequenceModel(DensityMixin, SequenceEstimator):
         -------
         dict of ndarray
             Columns for :class:`pandas.DataFrame`: ``context``, ``symbol``, ``count``
-            (of the symbol after the context), ``total`` (of all symbols after it),
+            (of the symbol where the context was in use), ``total`` (of all symbols),
             ``probability`` (what the model predicts, smoothing included), and
             ``lower`` and ``upper``, the Wilson interval for ``count / total``.
         """

@@ -3,6 +3,7 @@ from pathlib import Path
 
 # Read when scipy is imported; without it one common check is skipped.
 os.environ.setdefault("SCIPY_ARRAY_API", "1")
+os.environ.setdefault("MPLBACKEND", "Agg")
 
 import pytest
 from hypothesis import HealthCheck, settings

@@ -22,6 +22,8 @@ from sklearn_markov.metrics import aic_scorer, bic_scorer
 from sklearn_markov.model_selection import InSampleSplit, split_sequence
 from sklearn_markov.preprocessing import PortugueseRhythmEncoder
 
+pytestmark = pytest.mark.compiled
+
 STRATEGIES = [
     "constrained-prob",
     "constrained-real",

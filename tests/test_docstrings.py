@@ -6,6 +6,8 @@ from importlib import import_module
 
 import pytest
 
+pytestmark = pytest.mark.compiled
+
 MODULES = [
     "",
     ".datasets",

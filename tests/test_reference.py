@@ -7,6 +7,8 @@ import pytest
 
 from sklearn_markov import VLMC, BayesianContextTree
 
+pytestmark = pytest.mark.compiled
+
 SHIPPED = Path(__file__).parent / "data"
 SYNTHETIC = ["synthetic/quinary.txt", "synthetic/renewal.txt", "synthetic/ternary.txt"]
 BOTH = ["sequences/pewee.txt", "sequences/melbourne_rain.txt", *SYNTHETIC]

@@ -32,6 +32,7 @@ class Mixture(NamedTuple):
     A node predicts ``own + flat / size + scale * passed(parent)``, where
     ``passed(node) = shared + carry * passed(parent)`` and the root's parent passes
     the uniform distribution. ``own`` and ``shared`` run over entries.
+    ``own``, ``flat`` and ``scale`` have a second row for opening symbols.
     """
 
     own: np.ndarray
@@ -116,19 +117,32 @@ def blend(
         for e in range(links.starts[node], links.starts[node + 1]):
             above = passed[links.parent_entry[e]] if node else 1 / links.size
             passed[e] = mixture.shared[e] + mixture.carry[node] * above
-            probability[e] = (
-                mixture.own[e]
-                + mixture.flat[node] / links.size
-                + mixture.scale[node] * above
-            )
+            for kind in range(2):
+                probability[kind, e] = (
+                    mixture.own[kind, e]
+                    + mixture.flat[kind, node] / links.size
+                    + mixture.scale[kind, node] * above
+                )
+
+
+@inline
+def is_opening(links: Links, node: int, codes: np.ndarray, position: int) -> np.uint64:
+    """1 if the node is all the history that a position has: its row in a mixture."""
+    before = max(position - links.depth[unsigned(node)] - 1, 0)
+    return unsigned(codes[unsigned(before)] >= links.size)
 
 
 @inline
 def _back_off(
-    links: Links, mixture: Mixture, passed: np.ndarray, node: int, symbol: int
+    links: Links,
+    mixture: Mixture,
+    passed: np.ndarray,
+    kind: np.uint64,
+    node: int,
+    symbol: int,
 ) -> float:
     """The probability of a symbol not seen after a node."""
-    flat, weight = mixture.flat[node] / links.size, mixture.scale[node]
+    flat, weight = mixture.flat[kind, node] / links.size, mixture.scale[kind, node]
     while node:
         node = signed(links.parent[node])
         e = find_entry(links, node, symbol)
@@ -174,11 +188,11 @@ def score(
                 is_gap = symbol == links.size
                 value, node = (0.0, opening) if is_gap else (unseen, 0)
             else:
-                e = find_entry(links, node, symbol)
+                e, kind = find_entry(links, node, symbol), is_opening(links, node, codes, i)
                 if e >= 0:
-                    value = log_probability[unsigned(e)]
+                    value = log_probability[kind, unsigned(e)]
                 else:
-                    probability = _back_off(links, mixture, passed, node, symbol)
+                    probability = _back_off(links, mixture, passed, kind, node, symbol)
                     value = math.log(probability) if probability > 0 else -np.inf
                 node = follow(links, e, codes, i)
             total += value
@@ -221,12 +235,15 @@ def distributions(
     nodes: np.ndarray,
     rows: np.ndarray,
 ) -> None:
-    """The next-symbol distribution of each node, into rows filled with -1."""
+    """The next-symbol distribution of each node, into rows filled with -1.
+
+    The complement of a node asks for its distribution of opening symbols.
+    """
     for i in range(len(nodes)):
-        node, row = signed(nodes[i]), rows[i]
-        flat, weight = mixture.flat[node] / links.size, mixture.scale[node]
+        kind, node, row = signed(nodes[i] < 0), signed(max(nodes[i], ~nodes[i])), rows[i]
+        flat, weight = mixture.flat[kind, node] / links.size, mixture.scale[kind, node]
         for e in range(links.starts[node], links.starts[node + 1]):
-            row[links.followers[e]] = probability[e]
+            row[links.followers[e]] = probability[kind, e]
         while node:
             node = signed(links.parent[node])
             for e in range(links.starts[node], links.starts[node + 1]):

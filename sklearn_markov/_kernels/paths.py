@@ -7,7 +7,7 @@ import numpy as np
 
 from .jit import allocating_kernel, inline, kernel, signed
 
-_ROUNDING = 1e-10  # of a count: what is left after subtracting fractional weights
+ROUNDING = 1e-10  # of a count: what is left after subtracting fractional weights
 
 
 @inline
@@ -63,9 +63,9 @@ def add_nodes_in_turn(
         if child and complete[node]:
             n_served, served = 0, 0.0
             for e in range(starts[node], starts[node + 1]):
-                if left[followers[e]] > _ROUNDING * counts[e]:
+                if left[followers[e]] > ROUNDING * counts[e]:
                     n_served += 1
-                    served += left[followers[e]] - _ROUNDING * counts[e]
+                    served += left[followers[e]] - ROUNDING * counts[e]
             added[1, child] = 0.0
             added[2, child] = 1.0 if n_served > 1 or served > 1 else 0.0
 

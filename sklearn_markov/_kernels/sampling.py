@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .jit import inline, kernel, signed, unsigned
-from .machine import Links, Mixture, descend, find_entry, follow
+from .machine import Links, Mixture, descend, find_entry, follow, is_opening
 from .random import next_uniform
 
 
@@ -22,11 +22,12 @@ def accumulate(starts: np.ndarray, mixture: Mixture, chances: Chances) -> None:
     """Fill in the chances, whose guide comes as -1."""
     n_slices = chances.guide.shape[1]
     for node in range(len(starts) - 1):
-        own, shared = 0.0, 0.0
+        own, opening, shared = 0.0, 0.0, 0.0
         for e in range(starts[node], starts[node + 1]):
             first = signed(np.ceil(own * n_slices))
-            own, shared = own + mixture.own[e], shared + mixture.shared[e]
-            chances.own[e], chances.shared[e] = own, shared
+            own, opening = own + mixture.own[0, e], opening + mixture.own[1, e]
+            shared += mixture.shared[e]
+            chances.own[0, e], chances.own[1, e], chances.shared[e] = own, opening, shared
             for part in range(first, min(signed(own * n_slices), n_slices)):
                 chances.guide[node, part] = e
 
@@ -44,12 +45,17 @@ def _pick(sums: np.ndarray, lo: int, hi: int, draw: float) -> int:
 
 @kernel
 def _draw_borrowed(
-    links: Links, mixture: Mixture, shared_sums: np.ndarray, node: int, draw: float
+    links: Links,
+    mixture: Mixture,
+    shared_sums: np.ndarray,
+    kind: np.uint64,
+    node: int,
+    draw: float,
 ) -> int:
     """A symbol from the mass that a node does not hold itself, or -1 past rounding."""
-    mass = mixture.flat[node]
+    mass = mixture.flat[kind, node]
     if draw >= mass:
-        draw, mass = draw - mass, mixture.scale[node]
+        draw, mass = draw - mass, mixture.scale[kind, node]
         while node and mass > 0:
             node, draw = signed(links.parent[node]), draw / mass
             lo, hi = signed(links.starts[node]), signed(links.starts[node + 1])
@@ -79,16 +85,19 @@ def sample(
                 state, draw = next_uniform(state)
                 part = unsigned(signed(draw * n_slices))
                 e = signed(chances.guide[unsigned(node), part])
-                if e >= 0:
+                kind = is_opening(links, node, row, i)
+                if e >= 0 and not kind:
                     symbol = signed(links.followers[unsigned(e)])
                 else:
                     lo, hi = signed(links.starts[node]), signed(links.starts[node + 1])
-                    e = _pick(chances.own, lo, hi, draw)
+                    e = _pick(chances.own[kind], lo, hi, draw)
                     if e < hi:
                         symbol = signed(links.followers[e])
                     else:
-                        draw -= chances.own[hi - 1] if hi > lo else 0.0
-                        symbol = _draw_borrowed(links, mixture, chances.shared, node, draw)
+                        draw -= chances.own[kind, hi - 1] if hi > lo else 0.0
+                        symbol = _draw_borrowed(
+                            links, mixture, chances.shared, kind, node, draw
+                        )
                         if not 0 <= symbol < links.size:
                             continue
                         e = find_entry(links, node, symbol)

@@ -6,7 +6,7 @@ from .jit import kernel
 
 
 def suffix_array(text: np.ndarray) -> np.ndarray:
-    """Sort the suffixes of an int32 text whose only 0 is its last element."""
+    """Sort the suffixes of positive int32 symbols, at least one, followed by a 0."""
     rising = np.empty(len(text), bool)
     _classify(text, rising)
     is_valley = np.append(False, rising[1:] & ~rising[:-1])

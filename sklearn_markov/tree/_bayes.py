@@ -74,7 +74,10 @@ class Posterior:
         )
         own = coefficient[tree.entry_nodes] * tree.counts
         inherits = (tree.depth > 0).astype(float)
-        return Predictor(tree, Mixture(own, own, uniform + beyond, inherits, inherits))
+        owns, flat, scale = (
+            np.array([row, row]) for row in (own, uniform + beyond, inherits)
+        )
+        return Predictor(tree, Mixture(owns, own, flat, scale, inherits))
 
     def top_trees(self, k: int) -> Iterator[tuple[float, list[Word]]]:
         """Log posteriors and contexts of the most probable trees, best first.

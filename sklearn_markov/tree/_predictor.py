@@ -19,7 +19,10 @@ class Predictor:
 
     def __init__(self, tree: Tree, mixture: machine.Mixture) -> None:
         self.tree, self._mixture = tree, mixture
-        self._probability, self._passed = np.empty((2, len(tree.counts)))
+        self._probability, self._passed = (
+            np.empty_like(mixture.own),
+            np.empty(len(tree.counts)),
+        )
         machine.blend(tree.links, mixture, self._probability, self._passed)
         with np.errstate(divide="ignore"):
             self._log_probability = np.log(self._probability)
@@ -27,7 +30,7 @@ class Predictor:
     @cached_property
     def unseen_score(self) -> float:
         """The score of a symbol outside the alphabet: below any other at the root."""
-        root = self.distributions(np.zeros(1, np.int32))[0]
+        root = self.distributions(np.array([~0]))[0]
         return math.log(min(root[root > 0].min(), 1 / (self.tree.totals[0] + 1)) / 2)
 
     def score(self, sequences: Sequences, unseen: float | None = None) -> np.ndarray:
@@ -42,8 +45,24 @@ class Predictor:
         self._run(sequences, unseen, scores)
         return scores
 
+    def nodes_after(self, sequences: Sequences) -> np.ndarray:
+        """What predicts the symbol after each sequence, for ``distributions``."""
+        nodes = final_nodes(self.tree, sequences)
+        return self._mark_openings(nodes, sequences, sequences.offsets[1:])
+
+    def nodes_along(self, sequences: Sequences) -> np.ndarray:
+        """What predicts each position, for ``distributions``."""
+        nodes = deepest_nodes(self.tree, sequences)
+        return self._mark_openings(nodes, sequences, np.arange(len(nodes)))
+
+    def _mark_openings(
+        self, nodes: np.ndarray, sequences: Sequences, positions: np.ndarray
+    ) -> np.ndarray:
+        before = sequences.codes[positions - self.tree.depth[nodes] - 1]
+        return np.where(before < sequences.size, nodes, ~nodes)
+
     def distributions(self, nodes: np.ndarray) -> np.ndarray:
-        """The next-symbol distribution of each node."""
+        """The next-symbol distribution of each node; of ``~node``, at an opening."""
         require_memory(
             8 * len(nodes) * self.tree.size,
             f"A table of {len(nodes):,} by {self.tree.size:,} probabilities",
@@ -86,7 +105,7 @@ class Predictor:
         guide = np.full(
             (n_nodes, n_slices if n_nodes * n_slices < 1 << 19 else 1), -1, np.int32
         )
-        chances = sampling.Chances(np.empty(n_entries), np.empty(n_entries), guide)
+        chances = sampling.Chances(np.empty((2, n_entries)), np.empty(n_entries), guide)
         sampling.accumulate(self.tree.links.starts, self._mixture, chances)
         return chances
 

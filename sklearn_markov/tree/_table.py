@@ -23,8 +23,8 @@ def context_table(
         counts, totals = np.zeros((2, len(probabilities)))
         lower, upper = probabilities.copy(), probabilities.copy()
     else:
-        counts = tree.count_matrix[nodes].toarray().ravel()
-        totals = np.repeat(tree.totals[nodes], tree.size)
+        rows = tree.served_rows(nodes)
+        counts, totals = rows.ravel(), np.repeat(rows.sum(axis=1), tree.size)
         lower, upper = _wilson_intervals(counts, totals, confidence)
     return {
         "context": np.repeat(tree.words(nodes, alphabet), tree.size),

@@ -1,5 +1,6 @@
 """The one tree type."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -10,7 +11,7 @@ from scipy.sparse import csr_array
 from .._checks import require_memory
 from .._kernels.jit import frozen
 from .._kernels.machine import Links, link
-from .._kernels.paths import add_nodes_in_turn
+from .._kernels.paths import ROUNDING, add_nodes_in_turn
 
 
 class Fit(NamedTuple):
@@ -65,10 +66,14 @@ class Tree:
         return self.sum_by_node(self.counts)
 
     @cached_property
-    def count_matrix(self) -> csr_array:
-        """The counts, with a row for each node."""
-        shape = (len(self), self.size)
-        return csr_array((self.counts, self.followers, self.starts), shape)
+    def served(self) -> np.ndarray:
+        """The counts that each context's children leave to it; elsewhere, all counts."""
+        if self.is_stated:
+            return self.counts
+        left = self.counts - self.taken(np.asarray)
+        left[left < ROUNDING * self.counts] = 0
+        is_serving = ~self.complete & (self.sum_by_node(left) > 0)
+        return np.where(is_serving[self.entry_nodes], left, self.counts)
 
     @cached_property
     def links(self) -> Links:
@@ -85,6 +90,26 @@ class Tree:
     def sum_by_node(self, values: np.ndarray) -> np.ndarray:
         """Add up values that run parallel to the counts."""
         return np.bincount(self.entry_nodes, values, len(self))
+
+    def taken(self, weigh: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+        """For each count, the weighed sum of its parts in the node's children.
+
+        First symbols are one more child of a root that has any.
+        """
+        if len(self) == 1:
+            return np.zeros(len(self.counts))
+        root = self.starts[1]
+        above = self.links.parent_entry[root:]
+        taken = np.bincount(above, weigh(self.counts[root:]), len(self.counts))
+        taken[:root] += weigh(self.first_counts[self.followers[:root]])
+        return taken
+
+    def served_rows(self, nodes: np.ndarray) -> np.ndarray:
+        """The served counts of some nodes, with a column for each symbol."""
+        matrix = csr_array(
+            (self.served, self.followers, self.starts), (len(self), self.size)
+        )
+        return matrix[nodes].toarray()
 
     def additions(self, turns: np.ndarray) -> np.ndarray:
         """Rows of the log-likelihood, contexts and charged contexts each node adds."""

@@ -1,0 +1,26 @@
+#!/usr/bin/env bash
+# The whole suite, with the Python given as the first argument.
+set -euo pipefail
+python=$(cd "$(dirname "${1:-$(command -v python)}")" && pwd)/$(basename "${1:-python}")
+cd "$(dirname "$0")/.."
+export OPENBLAS_NUM_THREADS=1
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+export COVERAGE_FILE=$scratch/coverage
+
+# Beside the main run: kernels interpreted, so that coverage sees their lines, and
+# then the property-based tests compiled with bounds checks.
+(
+    NUMBA_DISABLE_JIT=1 "$python" -m coverage run -m pytest -q tests -m "not compiled" \
+        -p no:cacheprovider
+    NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=$scratch "$python" -m pytest -q tests -m hypothesis \
+        -p no:cacheprovider
+) >"$scratch/log" 2>&1 &
+checked=$!
+status=0
+"$python" -m coverage run -m pytest -q || status=1
+wait $checked || status=1
+cat "$scratch/log"
+"$python" -m coverage combine -q
+"$python" -m coverage report || status=1
+exit $status

@@ -1,0 +1,66 @@
+import csv
+import runpy
+from pathlib import Path
+
+import pytest
+
+pytestmark = pytest.mark.compiled
+
+SCRIPT = Path(__file__).parents[1] / "examples" / "quickstart.py"
+ROWS = [["label", "text"]] + [
+    [label, f"{text} {i}"]
+    for i in range(5)
+    for label, text in (("en", 'so "this, that; the other'), ("pt", "não é isto; ou, aquilo"))
+]
+
+
+@pytest.fixture
+def run(monkeypatch, capsys):
+    def run_quickstart(*arguments):
+        monkeypatch.setattr("sys.argv", [str(SCRIPT), *map(str, arguments)])
+        runpy.run_path(str(SCRIPT))
+        return capsys.readouterr().out
+
+    return run_quickstart
+
+
+def save(path, rows, encoding="utf-8", **dialect):
+    with open(path, "w", encoding=encoding, newline="") as file:
+        csv.writer(file, **dialect).writerows(rows)
+    return path
+
+
+def test_three_jobs(run):
+    assert "Memory: order 3" in run()
+
+
+@pytest.mark.parametrize(
+    ("rows", "options"),
+    [
+        (ROWS, {"delimiter": ";"}),
+        (ROWS, {"delimiter": "\t", "quoting": csv.QUOTE_NONE, "quotechar": None}),
+        (ROWS, {"delimiter": "\t", "quoting": csv.QUOTE_ALL}),
+        (ROWS, {"encoding": "utf-8-sig"}),
+        ([[], *ROWS[:4], [], ["", ""], *ROWS[4:], []], {"delimiter": ";"}),
+        ([["Text", "id", " Label"]] + [[b, 0, a] for a, b in ROWS[1:]], {}),
+    ],
+)
+def test_tables_as_people_save_them(run, tmp_path, rows, options):
+    expected = run(save(tmp_path / "clean.csv", ROWS))
+    assert "10 texts: 5 en, 5 pt" in expected
+    assert run(save(tmp_path / "saved.csv", rows, **options)) == expected
+
+
+@pytest.mark.parametrize(
+    ("rows", "options", "message"),
+    [
+        (ROWS, {"encoding": "cp1252"}, "not UTF-8"),
+        (ROWS[1:], {}, "must name 'label' and 'text'"),
+        ([], {}, "must name"),
+        ([*ROWS, ["en", "too", "many"]], {}, "line 12"),
+        (ROWS[:4], {}, "two texts each"),
+    ],
+)
+def test_unreadable_tables_are_explained(run, tmp_path, rows, options, message):
+    with pytest.raises(SystemExit, match=message):
+        run(save(tmp_path / "saved.csv", rows, **options))

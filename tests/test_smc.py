@@ -1,0 +1,92 @@
+import naive
+import numpy as np
+import pytest
+from joblib import parallel_config
+
+from sklearn_markov import VLMC
+from sklearn_markov._encoding import encode_training, read_batch
+from sklearn_markov._kernels.resample import resampled_gains
+from sklearn_markov.datasets import make_markov_chain
+from sklearn_markov.tree._smc import _cut_blocks
+
+TRUTH = VLMC.from_contexts(
+    {"1": [1, 0], "10": [0.2, 0.8], "100": [0.3, 0.7], "000": [0.6, 0.4]}
+)
+
+
+def test_resampled_gains_equal_naive():
+    X = ["0110100010", "", "000110", "1"]
+    sequences = encode_training(read_batch(X))
+    model = VLMC(0, max_depth=3, min_count=1).fit(X)
+    tree, blocks = model._tree, _cut_blocks(sequences, np.array([1]))
+    arrival = np.column_stack((np.arange(len(tree)), tree.depth))
+    drawn, gains = np.empty(400, np.uint8), np.zeros((1, 4))
+    table = np.zeros((len(tree), 2), np.int32)
+    resampled_gains(tree.links, arrival, blocks, np.ones(1, np.uint64), drawn, table, gains)
+
+    resample = [[("0", "1", None)[code] for code in drawn]]
+    words = tree.words(np.arange(len(tree)), model.alphabet_)
+    fits = [
+        naive.partition_log_likelihood(resample, set(words[tree.depth <= depth]))
+        for depth in range(4)
+    ]
+    assert gains[0, 1:] == pytest.approx(np.diff(fits))
+    text = "".join(symbol or "|" for symbol in resample[0])
+    assert set(text.split("1")[1:-1]) <= {
+        "",
+        "0",
+        "000",
+        "|",
+        "|0",
+        "|000",
+        "0|",
+        "0|0",
+        "0|000",
+    }
+
+
+@pytest.mark.compiled
+@pytest.mark.parametrize("method", ["context", "ctm"])
+def test_finds_the_tree_and_its_renewal_symbol(method):
+    samples = TRUTH.sample(20, 5_000, random_state=0)
+    models = [VLMC("smc", method=method, random_state=0).fit([x]) for x in samples]
+    assert sum(model.contexts_ == TRUTH.contexts_ for model in models) >= 14
+    assert sum(model.renewal_ == ("1",) for model in models) >= 18
+    assert (
+        VLMC(models[0].cutoff_, method=method).fit(samples[:1]).contexts_
+        == models[0].contexts_
+    )
+
+
+@pytest.mark.compiled
+def test_without_a_renewal_symbol_a_word_keeps_the_memory():
+    rows = {"00": [0.1, 0.9], "10": [0.8, 0.2], "01": [0.3, 0.7], "11": [0.9, 0.1]}
+    X = VLMC.from_contexts(rows).sample(1, 5_000, random_state=0)
+    model = VLMC("smc", method="ctm", max_depth=2, random_state=0).fit(X)
+    assert len(model.renewal_) == 2
+    assert set(map("".join, model.contexts_)) == set(rows)
+
+
+@pytest.mark.compiled
+def test_result_does_not_depend_on_the_workers():
+    X = make_markov_chain(1, 60_000, order=3, concentration=300, random_state=0)
+    model = VLMC("smc", method="ctm", random_state=0)
+    expected = model.fit(X).cutoff_
+    assert model.set_params(n_jobs=2).fit(X).cutoff_ == expected
+    with parallel_config("loky"):
+        assert model.fit(X).cutoff_ == expected
+
+
+@pytest.mark.parametrize("X", [["aa"], ["ab"], ["ab", "ba", "b"], ["abc" * 9], ["aab" * 9]])
+def test_tiny_input(X):
+    model = VLMC("smc", method="ctm", n_resamples=5, random_state=0).fit(X)
+    assert np.isfinite(model.score(X))
+
+
+def test_given_renewal_symbol():
+    assert VLMC("smc", renewal_symbol="b", n_resamples=5).fit(["aab" * 9]).renewal_ == (
+        "b",
+    )
+    with pytest.raises(ValueError, match="'z' does not occur"):
+        VLMC("smc", renewal_symbol="z").fit(["abab"])
+    assert not hasattr(VLMC("smc", max_depth=2), "partial_fit")

@@ -1,0 +1,96 @@
+"""Models from stated probabilities, and long-run rates."""
+
+import numpy as np
+import pytest
+from scipy.stats import entropy
+
+from sklearn_markov import VLMC, MarkovChain, VLMCClassifier
+from sklearn_markov.datasets import make_markov_chain
+
+HALF = [0.5, 0.5]
+
+
+def test_probabilities_are_exact_and_openings_stationary():
+    model = VLMC.from_contexts({"0": [0.9, 0.1], "1": {"0": 0.3, "1": 0.7}})
+    expected = [[0.9, 0.1], [0.3, 0.7], [0.75, 0.25]]
+    np.testing.assert_allclose(model.predict_proba(["10", "01", ""]), expected)
+    assert model.entropy_rate() == pytest.approx(
+        entropy(expected[:2], axis=1) @ expected[2]
+    )
+    assert (model.n_parameters_, model.depth_) == (2, 1)
+    table = model.context_table()
+    assert not table["count"].any()
+    np.testing.assert_array_equal(table["lower"], table["probability"])
+
+
+def test_impossible_histories_need_no_context():
+    model = VLMC.from_contexts({(1,): {0: 1}, (1, 0): HALF, (1, 0, 0): {1: 1}})
+    assert "000" not in "".join(map(str, model.sample(1, 500, 0, prefix=[1])[0]))
+    assert model.entropy_rate() == pytest.approx(np.log(2) / 2.5)
+
+
+def test_nested_contexts_rebuild_a_fitted_model():
+    X = make_markov_chain(1, 300, order=2, n_symbols=3, random_state=0)
+    fitted = VLMC(2).fit(X)
+    rows = fitted.context_table()["probability"].reshape(-1, 3)
+    rebuilt = VLMC.from_contexts(
+        dict(zip(fitted.contexts_, rows, strict=True)), nested=True
+    )
+    assert rebuilt.contexts_ == fitted.contexts_
+    assert fitted.divergence_rate(rebuilt) == pytest.approx(0, abs=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("contexts", "message"),
+    [
+        ({}, "must be a dict"),
+        (
+            {"0": HALF, "1": HALF, "10": HALF},
+            r"\('0',\) is a suffix of context \('1', '0'\)",
+        ),
+        ({"1": HALF, "10": HALF}, r"incomplete.*'0', '0'\)"),
+        ({"0": [0.5, 0.6], "1": HALF}, "sum is 1.1"),
+        ({"0": [1.5, -0.5], "1": HALF}, "least -0.5"),
+        ({"0": [1.0], "1": HALF}, "1 probabilities for the 2 symbols"),
+        ({"0": HALF, ("0",): HALF}, "twice"),
+        ({"": HALF}, "No symbol is named"),
+    ],
+)
+def test_inconsistent_trees_are_refused(contexts, message):
+    with pytest.raises(ValueError, match=message):
+        VLMC.from_contexts(contexts)
+
+
+def test_symbol_outside_the_given_alphabet_is_refused():
+    with pytest.raises(ValueError, match="'z' is not in the alphabet"):
+        VLMC.from_contexts({"a": HALF, "z": HALF}, alphabet="ab")
+
+
+@pytest.mark.compiled
+@pytest.mark.parametrize("cutoff", [0.3, 3])  # many states are iterated, few solved
+def test_rates_match_a_long_sample(cutoff):
+    first = VLMC(cutoff).fit(make_markov_chain(1, 20_000, order=2, random_state=0))
+    second = VLMC(2, alphabet=[2, 1, 0]).fit(
+        make_markov_chain(1, 999, order=3, random_state=1)
+    )
+    X = first.sample(1, 1_000_000, random_state=0)
+    assert first.entropy_rate() == pytest.approx(-first.score(X), abs=3e-3)
+    loss = first.score(X) - second.score(X)
+    assert first.divergence_rate(second) == pytest.approx(loss, abs=5e-3)
+
+
+def test_rates_of_periodic_and_absorbing_chains():
+    cycle = MarkovChain(smoothing=0).fit(["abc" * 5])
+    absorbing = MarkovChain(smoothing=0).fit(["aaabbbccc"])
+    assert cycle.entropy_rate() == absorbing.entropy_rate() == 0
+    assert cycle.divergence_rate(absorbing) == np.inf
+    uniform = VLMC.from_contexts({"": dict.fromkeys("abc", 1 / 3)})
+    assert absorbing.divergence_rate(uniform) == pytest.approx(np.log(3))
+
+
+def test_divergence_names_what_is_wrong_with_the_other_model():
+    model = MarkovChain().fit(["abc"])
+    with pytest.raises(ValueError, match="never seen 'c'"):
+        model.divergence_rate(MarkovChain().fit(["ab"]))
+    with pytest.raises(TypeError, match="estimators_"):
+        model.divergence_rate(VLMCClassifier().fit(["ab", "ba"], [0, 1]))
