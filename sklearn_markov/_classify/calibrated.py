@@ -1,18 +1,16 @@
 """The classifier that learns, out of fold, how far to trust each depth."""
 
-from collections.abc import Iterable
 from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
-from sklearn.model_selection import check_cv
 from sklearn.utils import column_or_1d
 from sklearn.utils.class_weight import compute_class_weight
 
 from .._base import Attributes
-from .._checks import check_integer
+from .._checks import check_choice, check_integer
 from .._encoding import Sequences, number_objects
-from .._kernels.evidence import N_KINDS, RATIO, Bags, Cells
+from .._kernels.evidence import N_KINDS, RATIO, Cells
 from ..tree._tree import Tree
 from .base import (
     SequenceClassifier,
@@ -21,15 +19,13 @@ from .base import (
     most_frequent,
     read_targets,
 )
-from .counts import ClassCounts, bags_of
-from .folds import deal_folds, regroup_copies, similar_groups
+from .counts import FEATURES_AT_A_TIME, ClassCounts, bags_of, known_lengths
+from .folds import plan_folds, plan_splits
+from .out_of_fold import score_out_of_fold
 from .weighing import Weights, damping, learn_weights
 
 _MAX_DEPTH = 32
 _AUTO_DEPTHS = (5, 12)
-_FEATURES_AT_A_TIME = 10_000_000
-
-Split = tuple[np.ndarray, np.ndarray]  # the sequences to take out, and those to score
 
 
 class VLMCClassifierCV(SequenceClassifier):
@@ -48,8 +44,9 @@ class VLMCClassifierCV(SequenceClassifier):
         stop repeating in this much data, kept between 5 and 12.
     cv : int, splitter or iterable, default=10
         The number of folds, which keep copies, near-copies and the ``groups`` of
-        ``fit`` together and involve no chance. A scikit-learn splitter also gets
-        those groups, and a list of splits is used as it is.
+        ``fit`` together and involve no chance. Only a class that is a single group,
+        or a single sequence, is divided. A scikit-learn splitter that takes groups
+        also gets those, and a list of splits is used as it is.
     class_weight : dict or "balanced", default=None
         How much each class counts in the decision.
     alphabet : iterable, default=None
@@ -91,6 +88,7 @@ class VLMCClassifierCV(SequenceClassifier):
     class_coef_: np.ndarray
     intercept_: np.ndarray
     class_log_prior_: np.ndarray
+    _shortest: int
     _tree: Tree
     _cells: tuple[np.ndarray, ...]
 
@@ -127,7 +125,9 @@ class VLMCClassifierCV(SequenceClassifier):
         self
             The fitted classifier.
         """
-        if self.max_depth != "auto":
+        if isinstance(self.max_depth, str):
+            check_choice("max_depth", self.max_depth, ["auto"])
+        else:
             check_integer("max_depth", self.max_depth, 0, _MAX_DEPTH)
         if isinstance(self.cv, Integral):
             check_integer("cv", self.cv, 2)
@@ -135,27 +135,18 @@ class VLMCClassifierCV(SequenceClassifier):
         y = read_targets(y, len(sequences))
         classes, targets = np.unique(y, return_inverse=True)
         groups = _read_groups(groups, len(sequences))
-        if isinstance(self.cv, Integral):
-            rows, merged = regroup_copies(sequences, targets, groups, int(self.cv))
-            sequences, targets = sequences.take(rows).weighted(merged), targets[rows]
-            groups = None if groups is None else groups[rows]
-        importance = self._importance(classes, targets, sequences.each_weight)
+        totals = np.bincount(targets, sequences.each_weight)
+        class_factors = self._class_factors(classes, totals)
         depth = self._depth(sequences)
-        splits = self._splits(sequences, targets, groups)
+        if isinstance(self.cv, Integral):
+            plan = plan_folds(sequences, targets, groups, int(self.cv))
+        else:
+            plan = plan_splits(sequences, targets, groups, self.cv)
 
-        counts, bags = ClassCounts.of(sequences, targets, len(classes), depth)
-        prior = _prior(depth, np.bincount(targets, importance, len(classes)))
-        # A fixed sample of the sequences is enough to learn so few weights.
-        most_rows = _FEATURES_AT_A_TIME // (len(classes) * len(prior.shared))
-        is_scored = (
-            (sequences.content_ranks < most_rows)
-            & (importance > 0)
-            & (sequences.lengths > 0)
-        )
-        rows, evidence = _out_of_fold(counts, bags, sequences, targets, splits, is_scored)
-        weights = learn_weights(
-            evidence, sequences.lengths[rows], targets[rows], importance[rows], prior
-        )
+        counts, bags = ClassCounts.of(plan.sequences, plan.targets, len(classes), depth)
+        prior = _prior(depth, totals * class_factors)
+        held_out = score_out_of_fold(counts, bags, plan, class_factors)
+        weights = learn_weights(held_out, prior)
         fitted: Attributes = {
             "classes_": classes,
             "alphabet_": sequences.alphabet,
@@ -164,6 +155,7 @@ class VLMCClassifierCV(SequenceClassifier):
             "class_coef_": weights.by_class,
             "intercept_": weights.intercept,
             "class_log_prior_": prior.intercept,
+            "_shortest": weights.shortest,
             "_tree": counts.tree,
             "_cells": tuple(counts.cells),
         }
@@ -174,39 +166,19 @@ class VLMCClassifierCV(SequenceClassifier):
             return int(np.clip(sequences.resolving_length + 1, *_AUTO_DEPTHS))
         return int(self.max_depth)
 
-    def _importance(
-        self, classes: np.ndarray, targets: np.ndarray, weights: np.ndarray
-    ) -> np.ndarray:
-        """Sample weights times class weights, with their total unchanged."""
-        if isinstance(self.class_weight, str) and self.class_weight == "balanced":
-            factors = 1 / np.maximum(np.bincount(targets, weights), 1e-300)
+    def _class_factors(self, classes: np.ndarray, totals: np.ndarray) -> np.ndarray:
+        """Class weights, scaled to leave the total weight of the data unchanged."""
+        if not isinstance(self.class_weight, dict | None):
+            check_choice("class_weight, unless a dict,", self.class_weight, ["balanced"])
+            factors = 1 / np.where(totals > 0, totals, np.inf)
         else:
             factors = compute_class_weight(self.class_weight, classes=classes, y=classes)
-        importance = weights * factors[targets]
-        if not (np.isfinite(importance).all() and importance.min() >= 0 < importance.sum()):
+        if not (np.isfinite(factors).all() and factors.min() >= 0 < factors @ totals):
             raise ValueError(
                 "class_weight must hold finite numbers of at least 0, and not zero for "
                 f"every class; got {self.class_weight!r}."
             )
-        return importance * (weights.sum() / importance.sum())
-
-    def _splits(
-        self,
-        sequences: Sequences,
-        targets: np.ndarray,
-        groups: Any,
-    ) -> list[Split]:
-        everyone = np.arange(len(targets))
-        joined = similar_groups(sequences, targets.max() + 1, groups)
-        if isinstance(self.cv, Integral):
-            folds = deal_folds(joined, targets, sequences.each_weight, int(self.cv))
-            return [(everyone[folds == f],) * 2 for f in np.unique(folds)]
-        splitter = check_cv(self.cv, targets, classifier=True)
-        wants_groups = "groups" in splitter.get_metadata_routing().consumes(
-            "split", ["groups"]
-        )
-        splits = splitter.split(everyone, targets, joined if wants_groups else None)
-        return [(np.setdiff1d(everyone, train), everyone[test]) for train, test in splits]
+        return factors * (totals.sum() / (factors @ totals))
 
     def _counts(self) -> ClassCounts:
         if "counts" not in self._cache:
@@ -217,29 +189,35 @@ class VLMCClassifierCV(SequenceClassifier):
         return self._cache["counts"]
 
     def _weights(self) -> Weights:
-        return Weights(self.coef_.ravel(), self.class_coef_, self.intercept_)
+        return Weights(
+            self.coef_.ravel(), self.class_coef_, self.intercept_, self._shortest
+        )
 
     def _intercepts(self, lengths: np.ndarray) -> np.ndarray:
         return np.where(lengths[:, np.newaxis] > 0, self.intercept_, self.class_log_prior_)
 
     def _decide(self, sequences: Sequences) -> np.ndarray:
-        lengths = _known_lengths(sequences)
+        lengths = known_lengths(sequences)
         costs = np.cumsum(self.class_coef_.size + self.coef_.size * lengths)
-        cuts = np.flatnonzero(np.diff(costs // _FEATURES_AT_A_TIME)) + 1
+        cuts = np.flatnonzero(np.diff(costs // FEATURES_AT_A_TIME)) + 1
         scores = np.empty((len(sequences), len(self.classes_)))
         for part in np.split(np.arange(len(sequences)), cuts):
             bags = bags_of(self._tree, sequences.take(part), self.depth_)
             scores[part] = self._weights().apply(
                 self._counts().evidence(bags), lengths[part]
             )
-        return scores * damping(lengths)[:, np.newaxis] + self._intercepts(lengths)
+        return scores * damping(lengths, self._shortest)[:, np.newaxis] + self._intercepts(
+            lengths
+        )
 
     def _shares(self, sequences: Sequences) -> tuple[np.ndarray, np.ndarray]:
         bags = bags_of(self._tree, sequences, self.depth_, by_position=True)
         is_known = sequences.codes < sequences.size
         shares = self._weights().apply(self._counts().evidence(bags), is_known)
-        lengths = _known_lengths(sequences)
-        shares[:-1] *= sequences.by_position(damping(lengths))[:, np.newaxis]
+        lengths = known_lengths(sequences)
+        shares[:-1] *= sequences.by_position(damping(lengths, self._shortest))[
+            :, np.newaxis
+        ]
         return shares, self._intercepts(lengths)
 
     def _bytes_to_explain_a_symbol(self) -> int:
@@ -263,7 +241,8 @@ def _read_groups(groups: Any, n_sequences: int) -> np.ndarray | None:
     labels = column_or_1d(groups).tolist()
     if len(labels) != n_sequences:
         raise ValueError(
-            f"groups has {len(labels)} labels for {n_sequences} sequences. Give one for each."
+            f"groups has {len(labels)} labels for {n_sequences} sequences. Give one "
+            "for each."
         )
     return number_objects(labels, n_sequences).values
 
@@ -274,28 +253,3 @@ def _prior(depth: int, class_weights: np.ndarray) -> Weights:
     shared[:, RATIO] = 3 / (depth + 1)
     by_class = np.zeros((len(class_weights), shared.size + 1))
     return Weights(shared.ravel(), by_class, log_shares(class_weights))
-
-
-def _out_of_fold(
-    counts: ClassCounts,
-    bags: Bags,
-    sequences: Sequences,
-    targets: np.ndarray,
-    splits: Iterable[Split],
-    is_scored: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
-    """The sequences that could be scored without themselves, and their evidence."""
-    rows, evidence = [], []
-    for removed, held_out in splits:
-        rest = counts.without(bags, removed, targets, sequences.each_weight)
-        is_left = rest.class_sizes > 1e-9 * counts.class_sizes
-        rows.append(held_out[is_scored[held_out] & is_left[targets[held_out]]])
-        evidence.append(rest.evidence(bags, rows[-1]))
-    if not rows:
-        raise ValueError("cv gave no splits. Pass a number of folds, or a fresh iterable.")
-    return np.concatenate(rows), np.concatenate(evidence)
-
-
-def _known_lengths(sequences: Sequences) -> np.ndarray:
-    is_known = sequences.codes < sequences.size
-    return np.add.reduceat(is_known, sequences.offsets[:-1], dtype=np.int64)

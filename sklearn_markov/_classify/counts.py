@@ -24,6 +24,8 @@ from ..tree._growth import full_tree
 from ..tree._predictor import deepest_nodes
 from ..tree._tree import Tree
 
+FEATURES_AT_A_TIME = 10_000_000
+
 
 @dataclass(frozen=True)
 class ClassCounts:
@@ -54,6 +56,15 @@ class ClassCounts:
         cells = self.cells._replace(amounts=self.cells.amounts.copy())
         tally(cells, bags, chosen, targets, -weights)
         return replace(self, cells=cells)
+
+    def as_new(self, sequences: Sequences) -> Sequences:
+        """Training sequences, with the symbols that were all taken out marked unseen."""
+        n_symbols, size = self.tree.starts[1], self.tree.size
+        starts = self.cells.starts[: n_symbols + 1]
+        totals = np.add.reduceat(self.cells.amounts[: starts[-1], 0], starts[:-1])
+        codes = np.arange(size + 1, dtype=sequences.codes.dtype)
+        codes[self.tree.followers[:n_symbols][totals < 1e-9]] = size + 1
+        return replace(sequences, codes=codes[sequences.codes])
 
     def occurrences(self, terms: np.ndarray) -> np.ndarray:
         """How often each class has each term."""
@@ -103,6 +114,12 @@ def bags_of(
     fill_bags(tree.links, codes, sequences.offsets, nodes, depth, by_position, slots, bags)
     np.maximum.accumulate(starts, out=starts)  # the final break has no items
     return bags
+
+
+def known_lengths(sequences: Sequences) -> np.ndarray:
+    """The number of symbols in each sequence, gaps and unseen ones left out."""
+    is_known = sequences.codes < sequences.size
+    return np.add.reduceat(is_known, sequences.offsets[:-1], dtype=np.int64)
 
 
 def _cell_layout(

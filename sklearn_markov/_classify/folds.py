@@ -1,109 +1,127 @@
-"""Folds that keep copies and near-copies together.
+"""Which sequences are held out together, and how much each one counts."""
 
-A sequence whose twin is in the training folds of another class makes deep
-contexts look misleading, and one whose twin is in its own class makes them look
-infallible. Nothing here depends on the order of the data, or on whether a
-sequence is repeated or weighted.
-"""
-
-import math
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
+from sklearn.model_selection import check_cv
 
-from .._counts import count_words
 from .._encoding import Sequences
-from .._kernels.sketch import sketch
-from ..tree._growth import full_tree
-from ..tree._predictor import Predictor
-from ..tree._smoothing import smooth
+from .copies import (
+    are_commonplace,
+    join_groups,
+    regroup_copies,
+    similar_groups,
+    vary_within,
+)
 
-_N_HASHES = 64
-_SIMILARITIES = (0.15, 0.3, 0.5, 0.7, 0.9, math.inf)  # Jaccard index of the words
-_LARGEST_GROUP = 0.1  # as a share of the distinct sequences
+_SHORTEST_HALF = 8
 
-
-def are_commonplace(sequences: Sequences) -> np.ndarray:
-    """Which sequences a first-order chain expects to recur in this much data.
-
-    Copies of these, such as the usual path through a process, are independent
-    observations that new data will repeat too. They must not be held out together.
-    """
-    tree = full_tree(count_words(sequences, 1), 1)
-    scores = Predictor(tree, smooth(tree, 0.0)).score(sequences)
-    return scores + math.log(sequences.n_sequences) > 0
+Split = tuple[np.ndarray, np.ndarray]  # the sequences to take out, and those to score
 
 
-def regroup_copies(
+class Plan(NamedTuple):
+    """The training data as it is counted, and its splits."""
+
+    sequences: Sequences
+    targets: np.ndarray
+    observations: np.ndarray  # how many independent ones each sequence is worth
+    splits: list[Split]
+
+
+def plan_folds(
     sequences: Sequences, targets: np.ndarray, groups: np.ndarray | None, n_folds: int
+) -> Plan:
+    """Folds that follow from the content of the data, whatever its order."""
+    is_commonplace = are_commonplace(sequences, targets)
+    rows, weights = regroup_copies(sequences, targets, groups, is_commonplace, n_folds)
+    sequences, targets = sequences.take(rows).weighted(weights), targets[rows]
+    joined, observations = _group(
+        sequences, targets, None if groups is None else groups[rows], is_commonplace[rows]
+    )
+    sequences, rows = _halve_loners(sequences, targets)
+    targets, observations = targets[rows], (observations / np.bincount(rows))[rows]
+    joined = _break_up_only_groups(joined[rows], targets, sequences.lengths > 0)
+    folds = _deal_folds(joined, targets, sequences.each_weight, n_folds)
+    splits = [(np.flatnonzero(folds == fold),) * 2 for fold in np.unique(folds)]
+    return Plan(sequences, targets, observations, splits)
+
+
+def plan_splits(
+    sequences: Sequences, targets: np.ndarray, groups: np.ndarray | None, cv: Any
+) -> Plan:
+    """The splits of a scikit-learn splitter or a list."""
+    splitter = check_cv(cv, targets, classifier=True)
+    is_commonplace = are_commonplace(sequences, targets)
+    joined, observations = _group(sequences, targets, groups, is_commonplace)
+    routing = getattr(splitter, "get_metadata_routing", None)
+    wants_groups = routing is None or routing().consumes("split", ["groups"])
+    everyone = np.arange(len(targets))
+    splits = [
+        (np.setdiff1d(everyone, everyone[train]), everyone[test])
+        for train, test in splitter.split(
+            everyone, targets, joined if wants_groups else None
+        )
+    ]
+    if not splits:
+        raise ValueError("cv gave no splits. Pass a number of folds, or a fresh iterable.")
+    return Plan(sequences, targets, observations, splits)
+
+
+def _group(
+    sequences: Sequences,
+    targets: np.ndarray,
+    groups: np.ndarray | None,
+    is_commonplace: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Rows and weights with copies merged, and commonplace ones shared among the folds."""
-    keys = [sequences.content_ranks, targets, *([] if groups is None else [groups])]
-    _, rows, inverse = np.unique(np.transpose(keys), True, True, axis=0)
-    weights = np.bincount(inverse.ravel(), sequences.each_weight)
-    n_parts = np.where(are_commonplace(sequences)[rows], weights.clip(1, n_folds), 1)
-    n_parts = n_parts.astype(np.int64)
-    repeats = n_parts * (weights > 0)
-    return np.repeat(rows, repeats), np.repeat(weights / n_parts, repeats)
+    """The groups to keep whole, and weights whose total counts near-copies as one."""
+    similar = similar_groups(sequences, targets.max() + 1, is_commonplace)
+    weights = sequences.each_weight
+    others = np.bincount(similar, weights * ~is_commonplace).clip(max=1)
+    n_independent = weights @ is_commonplace + others.sum()
+    joined = similar if groups is None else join_groups(similar, groups)
+    return joined, weights * (n_independent / weights.sum())
 
 
-def similar_groups(
-    sequences: Sequences, n_classes: int, groups: np.ndarray | None
+def _halve_loners(
+    sequences: Sequences, targets: np.ndarray
+) -> tuple[Sequences, np.ndarray]:
+    """Cut the only sequence of a class in two, so that each half can score the other.
+
+    Also returns the row that each sequence comes from.
+    """
+    is_only = np.bincount(targets, sequences.lengths > 0)[targets] == 1
+    is_cut = is_only & (sequences.lengths >= 2 * _SHORTEST_HALF)
+    rows = np.repeat(np.arange(len(targets)), 1 + is_cut)
+    if not is_cut.any():
+        return sequences, rows
+    middles = (sequences.offsets[:-1] + sequences.offsets[1:] + 1)[is_cut] // 2
+    codes = np.insert(sequences.codes, middles, sequences.size)
+    offsets = np.union1d(sequences.offsets, middles)
+    offsets += np.searchsorted(middles, offsets)
+    return Sequences(codes, offsets, sequences.alphabet, sequences.each_weight[rows]), rows
+
+
+def _break_up_only_groups(
+    groups: np.ndarray, targets: np.ndarray, has_symbols: np.ndarray
 ) -> np.ndarray:
-    """Join near-copies, as loosely as leaves enough groups, and the user's groups."""
-    is_alone = are_commonplace(sequences)
-    keys = sequences.content_ranks * (len(sequences) + 1)
-    keys[is_alone] += 1 + np.flatnonzero(is_alone)
-    _, examples, contents = np.unique(keys, True, True)
-    pairs, similarity = _similar_pairs(_sketches(sequences)[examples])
-    similarity[is_alone[examples][pairs].any(axis=0)] = 0
-    for least in _SIMILARITIES:
-        edges = pairs[:, similarity >= least]
-        joined = _components(edges, len(examples))
-        if np.bincount(joined).max() <= max(n_classes, _LARGEST_GROUP * len(examples)):
-            break
-    if groups is not None:
-        hubs = len(examples) + groups
-        joined = _components(np.hstack((edges, [contents, hubs])), hubs.max() + 1)
-    return joined[contents]
+    """Separate the members of a class that is one group, or none could be scored."""
+    is_spread = vary_within(groups[has_symbols], targets[has_symbols], targets.max() + 1)
+    apart = len(groups) + np.arange(len(groups))
+    return np.unique(np.where(is_spread[targets], groups, apart), return_inverse=True)[1]
 
 
-def deal_folds(
+def _deal_folds(
     groups: np.ndarray, targets: np.ndarray, weights: np.ndarray, n_folds: int
 ) -> np.ndarray:
     """Deal out each class's groups in turn, so that every fold has its share of all."""
     main_class = coo_array((weights, (groups, targets))).tocsr().argmax(axis=1).ravel()
     order = np.argsort(main_class, kind="stable")
-    ranks = np.arange(len(order)) - np.searchsorted(main_class[order], main_class[order])
     folds = np.empty(len(order), np.int64)
-    folds[order] = ranks % n_folds
+    folds[order] = places_in_runs(main_class[order]) % n_folds
     return folds[groups]
 
 
-def _sketches(sequences: Sequences) -> np.ndarray:
-    # Words long enough that unrelated sequences seldom share one.
-    width = math.ceil(1.2 * sequences.resolving_length) + 1
-    multipliers = np.random.default_rng(0).integers(2**32, size=_N_HASHES, dtype=np.uint32)
-    minima = np.full((len(sequences), _N_HASHES), 2**32 - 1, np.uint32)
-    sketch(
-        sequences.codes, sequences.ranks, sequences.offsets, width, multipliers | 1, minima
-    )  # fmt: skip
-    return minima
-
-
-def _similar_pairs(sketches: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Rows that agree on a pair of hashes, with the share of all that they agree on."""
-    candidates = []
-    for band in sketches.view(np.uint64).T:
-        order = np.argsort(band, kind="stable")
-        same = np.flatnonzero(band[order[1:]] == band[order[:-1]])
-        candidates.append(order[same] * len(sketches) + order[same + 1])
-    pairs = np.array(np.divmod(np.unique(np.concatenate(candidates)), len(sketches)))
-    agreeing = np.sum([column[pairs[0]] == column[pairs[1]] for column in sketches.T], 0)
-    return pairs, agreeing / _N_HASHES
-
-
-def _components(edges: np.ndarray, n_nodes: int) -> np.ndarray:
-    graph = coo_array((np.ones(edges.shape[1]), tuple(edges)), (n_nodes, n_nodes))
-    return connected_components(graph, directed=False)[1]
+def places_in_runs(ordered: np.ndarray) -> np.ndarray:
+    """How many equal values come before each one in a sorted array."""
+    return np.arange(len(ordered)) - np.searchsorted(ordered, ordered)

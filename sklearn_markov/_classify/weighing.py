@@ -5,14 +5,20 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import log_softmax
+from scipy.special import log_softmax, softmax
 from threadpoolctl import ThreadpoolController
 
 # Ridge penalties on standardised features. Weights that differ by class can learn
 # the quirks of the folds, so they are held much closer to zero.
 _SHARED_PENALTY = 5.0
 _CLASS_PENALTY = 50.0
-_INTERCEPT_PENALTY = 0.1
+_LENGTH_PENALTY = 5.0
+_BIAS_PENALTY = 0.5
+_LEAST_LENGTH_SPREAD = 0.1  # relative to the mean
+# Below this many rows the weights overfit, so they are cross-validated in turn.
+_FEW_ROWS = 500
+_N_PARTS = 5
+_CONFIDENCES = np.linspace(0, 1.5, 61)
 
 _thread_pools = cache(ThreadpoolController)
 
@@ -26,85 +32,147 @@ class Weights(NamedTuple):
     shared: np.ndarray
     by_class: np.ndarray
     intercept: np.ndarray
+    shortest: int = 1  # for damping
 
     def apply(self, evidence: np.ndarray, lengths: np.ndarray) -> np.ndarray:
         """Scores without the intercept, linear in the evidence and the lengths."""
         return evidence @ self.shared + _common(evidence, lengths) @ self.by_class.T
 
 
-def damping(lengths: np.ndarray) -> np.ndarray:
-    """Symbols repeat one another's evidence, so it counts by the root of their number."""
-    return 1 / np.sqrt(np.maximum(lengths, 1))
+class HeldOut(NamedTuple):
+    """A row for each sequence that was scored without its fold."""
+
+    evidence: np.ndarray
+    lengths: np.ndarray
+    targets: np.ndarray
+    weights: np.ndarray
+    folds: np.ndarray
+
+    def take(self, rows: np.ndarray) -> "HeldOut":
+        """Some of the rows."""
+        return HeldOut(*(column[rows] for column in self))
 
 
-def learn_weights(
-    evidence: np.ndarray,
-    lengths: np.ndarray,
-    targets: np.ndarray,
-    row_weights: np.ndarray,
-    prior: Weights,
-) -> Weights:
-    """Fit on out-of-fold evidence, shrinking towards ``prior`` where rows are few.
+def damping(lengths: np.ndarray, shortest: int) -> np.ndarray:
+    """Symbols repeat one another's evidence, so it counts by the root of their number.
 
-    A class with no row keeps its prior weights.
+    Below the lengths met in training that is unproven, and it fades in proportion.
     """
-    present = np.unique(targets)
-    if len(present) < 2:
-        return prior
-    evidence, lengths, targets, row_weights = _merge_equal_rows(
-        evidence, lengths, np.searchsorted(present, targets), row_weights
-    )
-    scale = damping(lengths)[:, np.newaxis]
-    common = _common(evidence, lengths) * scale
-    own = evidence[:, present] * scale[..., np.newaxis]
-    own -= own.mean(axis=1, keepdims=True)
-    own_spread = _spread(own - np.average(own, 0, row_weights), row_weights)
-    centre = np.average(common, 0, row_weights)
-    common_spread = _spread(common - centre, row_weights)
+    return 1 / np.sqrt(np.maximum(lengths, shortest))
 
-    common = np.column_stack(((common - centre) / common_spread, np.ones(len(own))))
-    by_class = np.full(common.shape[1], _CLASS_PENALTY)
-    by_class[-2:] = _SHARED_PENALTY, _INTERCEPT_PENALTY
+
+def learn_weights(held_out: HeldOut, prior: Weights) -> Weights:
+    """Fit on out-of-fold evidence, shrinking towards ``prior`` where rows are few."""
+    if len(np.unique(held_out.targets)) < 2:
+        return prior
+    held_out = _merge_equal_rows(held_out)
+    prior = prior._replace(shortest=int(held_out.lengths.min()))
     # NumPy's and SciPy's thread pools fight over matrices this small.
     with _thread_pools().limit(limits=1):
-        step, class_steps = _solve(
-            (own / own_spread, np.full(own.shape[2], _SHARED_PENALTY)),
-            (common, by_class),
-            own @ prior.shared + prior.intercept[present],
-            targets,
-            row_weights,
+        weights = _fit(held_out, prior)
+        if len(held_out.targets) >= _FEW_ROWS:
+            return weights
+        confidence = _confidence(held_out, prior)
+    return Weights(
+        confidence * weights.shared,
+        confidence * weights.by_class,
+        confidence * weights.intercept + (1 - confidence) * np.nan_to_num(prior.intercept),
+        prior.shortest,
+    )
+
+
+def _confidence(held_out: HeldOut, prior: Weights) -> float:
+    """How much of their boldness the weights can justify on rows that they never saw."""
+    is_possible = np.isfinite(prior.intercept)
+    neutral = prior.intercept[is_possible]
+    parts = held_out.folds % _N_PARTS
+    log_likelihood = np.zeros(len(_CONFIDENCES))
+    for part in np.unique(parts):
+        weights = _fit(held_out.take(parts != part), prior)
+        evidence, lengths, targets, row_weights, _ = held_out.take(parts == part)
+        scores = (
+            weights.apply(evidence, lengths)
+            * damping(lengths, prior.shortest)[:, np.newaxis]
         )
-    slopes, intercept = prior.by_class.copy(), prior.intercept.copy()
-    slopes[present] += class_steps[:, :-1] / common_spread
-    intercept[present] += class_steps[:, -1] - slopes[present] @ centre
-    return Weights(prior.shared + step / own_spread, slopes, intercept)
+        moves = (scores + weights.intercept)[:, is_possible] - neutral
+        log_proba = log_softmax(neutral + np.multiply.outer(_CONFIDENCES, moves), axis=2)
+        columns = np.cumsum(is_possible)[targets] - 1
+        log_likelihood += log_proba[:, np.arange(len(targets)), columns] @ row_weights
+    # With a sequence or two in a class, even this check is easily fooled.
+    most = 1 / (1 + len(neutral) / held_out.weights.sum())
+    return float(min(softmax(log_likelihood) @ _CONFIDENCES, most))
+
+
+def _fit(held_out: HeldOut, prior: Weights) -> Weights:
+    evidence, lengths, targets, row_weights, _ = held_out
+    if len(np.unique(targets)) < 2:
+        return prior
+    possible = np.flatnonzero(np.isfinite(prior.intercept))
+    scale = damping(lengths, prior.shortest)[:, np.newaxis]
+    own = evidence[:, possible] * scale[..., np.newaxis]
+    own -= own.mean(axis=1, keepdims=True)
+    own_spread = _spread(own - np.average(own, 0, row_weights), row_weights)
+
+    common = np.column_stack((_common(evidence, lengths) * scale, np.ones(len(own))))
+    basis = _standardising(common, row_weights)
+    by_class = np.full(common.shape[1], _CLASS_PENALTY)
+    by_class[-2:] = _BIAS_PENALTY, _LENGTH_PENALTY
+    step, class_steps = _solve(
+        (own / own_spread, np.full(own.shape[2], _SHARED_PENALTY)),
+        (common @ basis, by_class),
+        own @ prior.shared + prior.intercept[possible],
+        np.searchsorted(possible, targets),
+        row_weights,
+    )
+    by_class = np.column_stack((prior.by_class, prior.intercept))
+    by_class[possible] += class_steps @ basis.T
+    return Weights(
+        prior.shared + step / own_spread, by_class[:, :-1], by_class[:, -1], prior.shortest
+    )
 
 
 def _common(evidence: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     return np.column_stack((evidence.mean(axis=1), lengths))
 
 
-def _merge_equal_rows(
-    evidence: np.ndarray, lengths: np.ndarray, targets: np.ndarray, weights: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+def _standardising(common: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Map (mean evidence, length, 1) to (standard evidence, bias, standard length).
+
+    A class's bias builds up symbol by symbol. So it grows with the length, which
+    also stands in for 1 in centring, and carries over to lengths not seen in fit.
+    """
+    centre = np.average(common, 0, weights)
+    basis = np.eye(len(centre))
+    basis[-2] = -centre / centre[-2]
+    basis[-2, -2:] = 1 / centre[-2]
+    basis[-1, -1] = -1
+    features = common @ basis
+    basis[:, :-2] /= _spread(features[:, :-2], weights)
+    basis[:, -1:] /= _spread(features[:, -1:], weights, _LEAST_LENGTH_SPREAD)
+    return basis
+
+
+def _merge_equal_rows(held_out: HeldOut) -> HeldOut:
     """Weighting and repeating then give the same problem, to the last bit."""
-    rows = np.column_stack((evidence.reshape(len(evidence), -1), lengths, targets))
+    evidence, lengths, targets, weights, folds = held_out
+    rows = np.column_stack((evidence.reshape(len(evidence), -1), lengths, targets, folds))
     rows = np.ascontiguousarray(rows)
     as_bytes = rows.view(np.dtype((np.void, rows.strides[0]))).ravel()
     _, first, inverse = np.unique(as_bytes, return_index=True, return_inverse=True)
-    return (
-        evidence[first],
-        lengths[first],
-        targets[first],
-        np.bincount(inverse, weights),
-    )
+    return held_out.take(first)._replace(weights=np.bincount(inverse, weights))
 
 
-def _spread(centred: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """The standard deviation of each feature; infinite, to mute it, if it has none."""
+def _spread(
+    centred: np.ndarray, weights: np.ndarray, least: float | None = None
+) -> np.ndarray:
+    """The standard deviation of each feature, or ``least`` if that is more.
+
+    Evidence that hardly varies out of fold, such as that of the longest words, is
+    huge for a near-copy of a training sequence. Only much data may magnify it.
+    """
+    least = least or float(np.clip(10 / np.sqrt(weights.sum()), 0.1, 1))
     squares = np.average(centred**2, 0, weights).reshape(-1, centred.shape[-1])
-    spread = np.sqrt(squares.mean(axis=0))
-    return np.where(spread > 1e-6, spread, np.inf)
+    return np.maximum(np.sqrt(squares.mean(axis=0)), least)
 
 
 def _whitening(

@@ -1,0 +1,61 @@
+"""Scoring the training sequences as if they were new."""
+
+import numpy as np
+
+from .._kernels.evidence import N_KINDS, Bags
+from .counts import FEATURES_AT_A_TIME, ClassCounts, bags_of, known_lengths
+from .folds import Plan, places_in_runs
+from .weighing import HeldOut
+
+_LARGE_ALPHABET = 0.001  # as a share of the length of the data
+_FEW_SYMBOLS = 200_000
+
+
+def score_out_of_fold(
+    counts: ClassCounts, bags: Bags, plan: Plan, class_factors: np.ndarray
+) -> HeldOut:
+    """The evidence about the sequences that can be scored without themselves."""
+    sequences, targets = plan.sequences, plan.targets
+    # A sample of the sequences is enough to learn so few weights.
+    most = FEATURES_AT_A_TIME // (counts.n_classes * (counts.depth + 1) * N_KINDS)
+    # With words for symbols, each fold has many of its own. They must count as unseen,
+    # which means listing its words again; on large data, half the rows pay for that.
+    has_rare_symbols = sequences.size > _LARGE_ALPHABET * len(sequences.codes)
+    if has_rare_symbols:
+        share = max(_FEW_SYMBOLS / len(sequences.codes), 0.5)
+        most = min(most, int(share * len(sequences)))
+    importance = plan.observations * class_factors[targets] * (sequences.lengths > 0)
+    importance = _thin_out(importance, sequences.content_ranks, targets, most)
+    parts = []
+    for fold, (removed, rows) in enumerate(plan.splits):
+        rest = counts.without(bags, removed, targets, sequences.each_weight)
+        is_left = rest.class_sizes > 1e-9 * counts.class_sizes
+        rows = rows[(importance[rows] > 0) & is_left[targets[rows]]]
+        if has_rare_symbols:
+            new = rest.as_new(sequences.take(rows))
+            evidence = rest.evidence(bags_of(rest.tree, new, rest.depth))
+            lengths = known_lengths(new)
+        else:
+            evidence, lengths = rest.evidence(bags, rows), sequences.lengths[rows]
+        folds = np.full(len(rows), fold)
+        parts.append((evidence, lengths, targets[rows], importance[rows], folds))
+    held_out = HeldOut(*map(np.concatenate, zip(*parts, strict=True)))
+    return held_out if held_out.lengths.all() else held_out.take(held_out.lengths > 0)
+
+
+def _thin_out(
+    weights: np.ndarray, contents: np.ndarray, targets: np.ndarray, most: int
+) -> np.ndarray:
+    """Give all but about ``most`` sequences no weight, thinning the largest classes."""
+    rows = np.flatnonzero(weights)
+    if len(rows) <= most:
+        return weights
+    rows = rows[np.lexsort((contents[rows], targets[rows]))]
+    places = places_in_runs(targets[rows])
+    rows = rows[places < max(np.partition(places, most)[most], 1)]
+    kept = np.zeros(len(weights))
+    kept[rows] = weights[rows]
+    # The classes keep their shares.
+    before, after = np.bincount(targets, weights), np.bincount(targets, kept)
+    kept[rows] *= before[targets[rows]] / after[targets[rows]] * after.sum() / before.sum()
+    return kept
