@@ -57,6 +57,9 @@ def bosque(tables):
         return fetch_bosque(
             subset=["train", "dev"], download_if_missing=False, return_X_y=True
         )
-    options = {"sep": "\t", "quoting": csv.QUOTE_NONE, "keep_default_na": False}
-    table = pd.concat(pd.read_csv(path, **options) for path in tables)
+    table = pd.concat(map(read_table, tables))
     return list(table["text"]), table["label"].to_numpy(str)
+
+
+def read_table(path):
+    return pd.read_csv(path, sep="\t", quoting=csv.QUOTE_NONE, keep_default_na=False)

@@ -10,7 +10,10 @@ SCRIPT = Path(__file__).parents[1] / "examples" / "quickstart.py"
 ROWS = [["label", "text"]] + [
     [label, f"{text} {i}"]
     for i in range(5)
-    for label, text in (("en", 'so "this, that; the other'), ("pt", "não é isto; ou, aquilo"))
+    for label, text in (
+        ("en", 'so "this, that; the other'),
+        ("pt", "não é isto; ou, aquilo"),
+    )
 ]
 
 

@@ -1,0 +1,50 @@
+"""
+Predicting the next event in a log
+==================================
+
+From a simulated table of events to a model of what a visitor does next. In this
+shop, what follows the cart depends on how the visitor reached it, which a
+first-order chain cannot see.
+"""
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+from sklearn.model_selection import cross_val_score
+
+from sklearn_markov import VLMC, BayesianContextTree, MarkovChain
+
+shop = VLMC.from_contexts(
+    {
+        ("home",): {"search": 0.6, "offer": 0.4},
+        ("search",): {"search": 0.3, "cart": 0.4, "home": 0.3},
+        ("offer",): {"cart": 0.6, "home": 0.4},
+        ("search", "cart"): {"pay": 0.8, "home": 0.2},
+        ("offer", "cart"): {"pay": 0.2, "home": 0.8},
+        ("pay",): {"home": 1},
+    }
+)
+rows = [
+    (visit, time, event)
+    for visit, events in enumerate(shop.sample(500, 20, random_state=0))
+    for time, event in enumerate(events)
+]
+log = pd.DataFrame(rows, columns=["visit", "time", "event"])
+log.head()
+
+# %%
+# One list of events for each visit, in order of time, is all that a model needs.
+visits = log.sort_values("time", kind="stable").groupby("visit")["event"].agg(list)
+
+for model in (MarkovChain(1), VLMC(), BayesianContextTree()):
+    perplexity = np.exp(-cross_val_score(model, visits).mean())
+    print(f"{model!r:24} held-out perplexity {perplexity:.3f}")
+
+# %%
+model = VLMC().fit(visits)
+histories = [["home", "search", "cart"], ["home", "offer", "cart"]]
+chances = pd.DataFrame(
+    model.predict_proba(histories), [" > ".join(h) for h in histories], model.alphabet_
+)
+chances.T.plot.bar(ylabel="Probability of the next event", rot=0)
+plt.show()
