@@ -263,7 +263,12 @@ class MarkovOrderSelector(TransformerMixin, SequenceModel):
 
     def _check_parameters(self) -> None:
         check_choice("strategy", self.strategy, (*TESTS, "aic", "bic", "bayes", "cv"))
-        if self.max_order != "auto":
+        if isinstance(self.max_order, str):
+            if self.max_order != "auto":
+                raise ValueError(
+                    f"max_order must be an integer or 'auto', got {self.max_order!r}."
+                )
+        else:
             check_integer("max_order", self.max_order, 0, MAX_DEPTH)
         check_fraction("alpha", self.alpha)
         check_choice("rule", self.rule, RULES)

@@ -1,42 +1,65 @@
-"""Putting new symbols into a copy of the container that the user gave."""
+"""Putting new symbols into a copy of the container that the user gave.
 
-from collections.abc import Iterator
+Symbols move between rows and columns. Where a type cannot hold one that arrives,
+the copy takes a wider type rather than change the symbol.
+"""
+
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
 
-from .containers import Batch, read_rows
+from .containers import Batch
+from .labels import is_missing
 from .sequences import Sequences, decode
 
 
-def like(x: Any, batch: Batch, sequences: Sequences, parts: list[np.ndarray]) -> list[Any]:
-    """A copy of ``x`` for each row of codes. Gaps and padding stay as they were."""
-    held, is_bare = read_rows(x, allow_bare=True)
+def like(
+    x: Any,
+    read: tuple[Any, bool],
+    batch: Batch,
+    sequences: Sequences,
+    parts: list[np.ndarray],
+) -> list[Any]:
+    """A copy of ``x`` for each row of codes. Gaps and padding stay as they were.
+
+    ``read`` is the result of ``read_rows``, since an iterator can be read only once.
+    """
+    held, is_bare = read
     if batch.is_text:
-        spans = list(
-            map(
-                slice,
-                (sequences.offsets[:-1] + 1).tolist(),
-                sequences.offsets[1:].tolist(),
-            )
-        )
-        texts = chain(*(decode(rows, sequences.alphabet, as_text=True) for rows in parts))
-        copies: Iterator[Any] = ([text[span] for span in spans] for text in texts)
+        filled = _texts(sequences, parts)
     else:
-        copies = _refilled(held, batch, sequences, chain(*parts))
-    return [_in_container(x, copy[0] if is_bare else copy, is_bare) for copy in copies]
+        filled = _labels(held, batch, sequences, chain(*parts))
+    if batch.is_table:
+        return [_wrap(x, table) for table in filled]
+    if is_bare:
+        return [_wrap(x, rows[0]) for rows in filled]
+    originals = list(x if isinstance(x, Collection) else held)
+    return [_wrap(x, _objects(map(_wrap, originals, rows))) for rows in filled]
 
 
-def _refilled(
+def _objects(items: Iterable[Any]) -> np.ndarray:
+    return np.fromiter(items, object)
+
+
+def _texts(sequences: Sequences, parts: list[np.ndarray]) -> Iterator[Any]:
+    spans = [slice(lo + 1, hi) for lo, hi in pairwise(sequences.offsets.tolist())]
+    for rows in parts:
+        for text in decode(rows, sequences.alphabet, as_text=True):
+            yield [text[span] for span in spans]
+
+
+def _labels(
     held: Any, batch: Batch, sequences: Sequences, rows: Iterator[np.ndarray]
 ) -> Iterator[Any]:
     if batch.is_table:
         flat = held.ravel()
-    elif hasattr(held[0], "dtype") and len({getattr(r, "dtype", 0) for r in held}) == 1:
+    elif len({getattr(row, "dtype", 0) for row in held}) == 1 and hasattr(held[0], "dtype"):
         flat = np.concatenate(held)
     else:
-        flat = np.fromiter(chain.from_iterable(held), object, batch.bounds[-1])
+        flat = _objects(chain.from_iterable(held))
     labels = sequences.alphabet.astype(flat.dtype)
     sources = np.flatnonzero(sequences.codes < sequences.size)
     targets = (sequences.places() - 1 + sequences.by_position(batch.bounds[:-1]))[sources]
@@ -49,24 +72,65 @@ def _refilled(
         if batch.is_table:
             yield values.reshape(held.shape)
         else:
-            parts = (values[lo:hi] for lo, hi in pairwise(batch.bounds.tolist()))
-            yield list(map(_as_row, held, parts))
+            yield [values[lo:hi] for lo, hi in pairwise(batch.bounds.tolist())]
 
 
-def _as_row(original: Any, values: np.ndarray) -> Any:
+def _wrap(original: Any, values: Any) -> Any:
+    """A str or an array of values, in the container of the original."""
+    if isinstance(values, str) and isinstance(original, str):
+        return values
+    if not isinstance(original, Iterable):  # a missing sequence
+        return original
+    if isinstance(original, np.ma.MaskedArray):
+        mask = np.ma.getmaskarray(original).copy()
+        data = np.where(mask, original.data, values)
+        return np.ma.array(_cast(data, original.dtype), mask=mask)
     if isinstance(original, np.ndarray):
-        return values.astype(original.dtype, copy=False)
-    if isinstance(original, str):
-        return "".join(values)
-    is_plain = type(original) in (tuple, bytes, bytearray)
-    return type(original)(values.tolist()) if is_plain else values.tolist()
+        return _cast(values, original.dtype)
+    if type(original).__module__.partition(".")[0] == "pandas":
+        return _in_pandas(original, values)
+    symbols = values.tolist()
+    with suppress(TypeError, ValueError):
+        if isinstance(original, str) and set(map(len, symbols)) <= {1}:
+            return "".join(symbols)
+        for kind in (tuple, bytes, bytearray):
+            if isinstance(original, kind):
+                return kind(symbols)
+    return symbols
 
 
-def _in_container(x: Any, copy: Any, is_bare: bool) -> Any:
-    if hasattr(x, "iloc"):
-        if x.ndim == 2:
-            return type(x)(copy, x.index, x.columns).infer_objects()
-        return type(x)(copy, x.index, x.dtype if is_bare else None, x.name)
-    if isinstance(x, np.ndarray) and isinstance(copy, list):
-        return np.fromiter(copy, object, len(copy)).astype(x.dtype)
-    return tuple(copy) if isinstance(x, tuple) else copy
+def _cast(values: Any, dtype: Any) -> Any:
+    """An array or a Series in another dtype, unless that changes a symbol."""
+    if values.dtype == dtype:
+        return values
+    with suppress(TypeError, ValueError, OverflowError):
+        cast = values.astype(dtype)
+        pairs = zip(*(np.asarray(a, object).flat for a in (values, cast)), strict=True)
+        if all(is_missing(new) if is_missing(old) else old == new for old, new in pairs):
+            return cast
+    return values
+
+
+def _in_pandas(original: Any, values: np.ndarray) -> Any:
+    import pandas as pd  # optional, and already loaded by whoever made the original
+
+    def column(symbols: np.ndarray, dtype: Any) -> Any:
+        series = pd.Series(symbols, dtype=symbols.dtype)
+        if not isinstance(dtype, pd.CategoricalDtype):
+            return _cast(series, dtype)
+        new = series[series.notna() & ~series.isin(dtype.categories)].unique()
+        if len(new):
+            dtype = pd.CategoricalDtype([*dtype.categories, *new], dtype.ordered)
+        return series.astype(dtype)
+
+    if isinstance(original, pd.DataFrame):
+        if (original.dtypes == values.dtype).all():
+            return pd.DataFrame(values, original.index, original.columns, values.dtype)
+        frame = pd.concat(map(column, values.T, original.dtypes), axis=1)
+        return frame.set_axis(original.index).set_axis(original.columns, axis=1)
+    series = column(values, original.dtype)
+    if isinstance(original, pd.Series):
+        return series.set_axis(original.index).rename(original.name)
+    if isinstance(original, pd.Index):
+        return pd.Index(series, series.dtype).rename(original.name)
+    return series.array

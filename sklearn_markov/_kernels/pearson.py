@@ -14,14 +14,15 @@ def _moments(
 ) -> tuple[float, float]:
     """Of one table, from the sums of its margins' reciprocals (Haldane, Dawson)."""
     mean, variance = (r - 1) * (c - 1) * n / (n - 1), 0.0
-    if n > 2:
+    # Discounted counts are not whole, and must stay clear of the poles at 2 and 3.
+    if n > 2.5:
         sigma = (n * row_inverses - r * r) / (n - 2)
         tau = (n * column_inverses - c * c) / (n - 2)
         variance = n * n / (n - 1) * sigma * tau
-        if n > 3:
+        if n > 3.5:
             nu, mu = (r - 1) * (n - r) / (n - 1), (c - 1) * (n - c) / (n - 1)
             variance += 2 * n / (n - 3) * (nu - sigma) * (mu - tau)
-    return mean, variance
+    return mean, max(variance, 0.0)
 
 
 @kernel
@@ -57,7 +58,7 @@ def contrast(
             squares += own[word] ** 2 / pooled[word]
             inverses += 1 / pooled[word]
             own[word] = 0.0
-        if hi - lo > 1 and 0 < part < n:
+        if hi - lo > 1 and 0.5 < part < n - 0.5:  # a visit counts at least 1
             one = _moments(n, 2.0, hi - lo, 1 / part + 1 / (n - part), inverses)
             excess += (squares - part * part / n) * n * n / (part * (n - part)) - one[0]
             variance += one[1]

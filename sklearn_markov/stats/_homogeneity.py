@@ -31,7 +31,8 @@ def homogeneity_test(
     """Test that two groups of sequences have the same transition probabilities.
 
     Whole sequences are permuted between the groups, so differences between the
-    sequences within a group do not count as evidence.
+    sequences within a group do not count as evidence. The test is exact when the
+    sequences of both groups are alike in length too, and approximate otherwise.
 
     Parameters
     ----------
@@ -51,9 +52,10 @@ def homogeneity_test(
     Returns
     -------
     MarkovTestResult
-        Its ``statistic`` is Pearson's, summed over the contexts, less its exact
-        mean and over its standard deviation. That keeps it comparable when
-        sequences differ in length. High values speak against the null.
+        Its ``statistic`` is Pearson's, summed over the contexts, less its
+        mean and over its standard deviation. The more the sequences differ from
+        each other, the less the repeats within one count. Both keep it comparable
+        when sequences differ in length. High values speak against the null.
 
     Examples
     --------
@@ -78,8 +80,10 @@ def homogeneity_test(
     tree = full_tree(words, order)
     counts = word_matrix(tree, sequences, order)
     context_starts = tree.starts[first_node_at(tree, order) :]
-    pooled = tree.counts[context_starts[0] :]
-    contexts = (context_starts - context_starts[0], pooled)
+    context_starts = context_starts - context_starts[0]
+    counts.data *= _independent_shares(counts, context_starts)
+    pooled = counts.sum(axis=0)
+    contexts = (context_starts, pooled)
 
     statistic = contrast(
         counts.indptr, counts.indices, counts.data, np.arange(len(smaller)),
@@ -93,8 +97,41 @@ def homogeneity_test(
         n_jobs,
         "Permutations" if verbose else None,
     )
-    df = len(pooled) - (len(context_starts) - 1)
+    first, second = (
+        np.add.reduceat(group.sum(axis=0), context_starts[:-1]) > 0
+        for group in (counts[: len(smaller)], counts[len(smaller) :])
+    )
+    df = int((np.diff(context_starts) - 1)[first & second].sum())
     return ranked(statistic, np.concatenate(null), df, "permutation", sign=-1)
+
+
+def _independent_shares(counts: csr_array, context_starts: np.ndarray) -> np.ndarray:
+    """What each count is worth in independent observations.
+
+    If sequences differ, k visits by one of them to a context are worth only
+    k / (1 + (k - 1) * correlation). Counted in full, they would set a group of long
+    sequences apart from one of short ones. The correlation is the one that explains
+    Pearson's statistic of sequences against next symbols; it ignores the groups, so
+    permuting them stays exact.
+    """
+    n_followers = np.diff(context_starts)
+    context = np.repeat(np.arange(len(n_followers)), n_followers)[counts.indices]
+    sequence = np.repeat(np.arange(counts.shape[0]), np.diff(counts.indptr))
+    pair = np.cumsum(np.diff(sequence * len(n_followers) + context, prepend=-1) > 0) - 1
+    visits = np.bincount(pair, counts.data)[pair]
+
+    def by_context(values: np.ndarray) -> np.ndarray:
+        return np.bincount(context, counts.data * values)[n_followers > 1]
+
+    n, n_others = by_context(np.ones(counts.nnz)), by_context(1 / visits) - 1
+    dfs = n_followers[n_followers > 1] - 1
+    pearson = n * (
+        by_context(counts.data / visits / counts.sum(axis=0)[counts.indices]) - 1
+    )
+    excess = np.sum(pearson - dfs * n_others * n / (n - 1))
+    most_excess = np.sum(dfs * (n - by_context(visits) / n - n_others))
+    correlation = np.clip(excess / most_excess, 0, 1) if most_excess > 1e-6 else 0
+    return 1 / (1 + (visits - 1) * correlation)
 
 
 def _permute(

@@ -1,6 +1,5 @@
 """Testing one Markov order against the next."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -16,7 +15,7 @@ from ._circle import read_data, words_of, wrapped
 from ._entropy import require_history, word_entropy
 from ._result import MarkovTestResult, at_or_below, ranked
 from ._surrogates import SAMPLERS
-from ._tables import Tables, redraw
+from ._tables import TableEntropies, Tables
 
 TESTS = ("constrained-prob", "constrained-real", "typical", "chi2")
 
@@ -111,63 +110,63 @@ class OrderTest:
         if self.strategy == "chi2":
             return tables.chi2()
         statistic = word_entropy(words)
-        label = f"Surrogates of order {order}" if self.verbose else None
-        seeds = draw_seeds(random_state, self.n_surrogates)
+        draw: TableEntropies | _SequenceEntropies
         if self.strategy == "constrained-prob":
-
-            def entropies(some: np.ndarray) -> np.ndarray:
-                cost = tables.nanoseconds_to_redraw
-                sums = map_seeds(redraw, (tables.margins,), some, cost, self.n_jobs, label)
-                return tables.entropies(np.concatenate(sums))
-
+            draw = tables.sampler()
         else:
-            sampler = SAMPLERS[self.strategy](sequences, order, self.circular)
-            layout = wrapped(sequences, order + 1) if self.circular else (sequences, None)
-
-            def entropies(some: np.ndarray) -> np.ndarray:
-                cost = sampler.nanoseconds_a_symbol * len(sequences.codes)
-                task = (sampler, *layout, order + 1)
-                parts = map_seeds(_sequence_entropies, task, some, cost, self.n_jobs, label)
-                return np.concatenate(parts)
-
-        null = self._draw(entropies, seeds, statistic)
-        stopped_early = at_or_below(null, statistic).sum() == self.stop_after
-        return ranked(
-            statistic, null, tables.df, self.strategy, stopped_early=bool(stopped_early)
-        )
-
-    def _draw(
-        self,
-        entropies: Callable[[np.ndarray], np.ndarray],
-        seeds: np.ndarray,
-        statistic: float,
-    ) -> np.ndarray:
-        if self.stop_after is None:
-            return entropies(seeds)
+            draw = _SequenceEntropies(self.strategy, sequences, order, self.circular)
+        seeds = draw_seeds(random_state, self.n_surrogates)
         null = np.empty(0)
         while len(null) < len(seeds):
-            more = seeds[len(null) : 3 * max(len(null), self.stop_after)]
-            null = np.append(null, entropies(more))
+            # Rounds that triple in size waste few draws beyond the stopping point.
+            end = 3 * max(len(null), self.stop_after or len(seeds))
+            more = seeds[len(null) : end]
+            label = self._label(order, len(null), len(more))
+            parts = map_seeds(draw, (), more, draw.nanoseconds, self.n_jobs, label)
+            null = np.concatenate([null, *parts])
             extreme = np.flatnonzero(at_or_below(null, statistic))
-            if len(extreme) >= self.stop_after:
-                return null[: extreme[self.stop_after - 1] + 1]
-        return null
+            if self.stop_after and len(extreme) >= self.stop_after:
+                null = null[: extreme[self.stop_after - 1] + 1]
+                return ranked(
+                    statistic, null, tables.df, self.strategy, n_planned=len(seeds)
+                )
+        return ranked(statistic, null, tables.df, self.strategy)
+
+    def _label(self, order: int, n_done: int, n_more: int) -> str | None:
+        if not self.verbose:
+            return None
+        if n_more == self.n_surrogates:
+            return f"Surrogates of order {order}"
+        return (
+            f"Surrogates of order {order} ({n_done + 1:,} to {n_done + n_more:,} of at "
+            f"most {self.n_surrogates:,})"
+        )
 
 
-def _sequence_entropies(
-    sampler: Callable[[np.ndarray], np.ndarray],
-    layout: Sequences,
-    sources: np.ndarray | None,
-    depth: int,
-    seeds: np.ndarray,
-) -> np.ndarray:
-    rows = sampler(seeds) if sources is None else sampler(seeds).take(sources, axis=1)
-    n_cells = 1 << max(layout.size - 1, 1).bit_length() * (depth + 1)
-    if n_cells > 4 * rows.shape[1] + 50_000:
-        surrogates = (replace(layout, codes=row) for row in rows)
-        return np.array([word_entropy(count_words(s, depth)) for s in surrogates])
-    entropies = np.empty(len(seeds))
-    word_entropies(
-        rows, layout.breaks, layout.size, depth, np.zeros(n_cells, np.int32), entropies
-    )
-    return entropies
+class _SequenceEntropies:
+    """Draws a sequence for each seed, and gives its entropy at the next order."""
+
+    def __init__(
+        self, strategy: str, sequences: Sequences, order: int, circular: bool
+    ) -> None:
+        self._sampler = SAMPLERS[strategy](sequences, order, circular)
+        self._depth = order + 1
+        self._layout, self._sources = (
+            wrapped(sequences, self._depth) if circular else (sequences, None)
+        )
+        length = len(self._layout.codes)
+        self._n_cells = 1 << max(sequences.size - 1, 1).bit_length() * (order + 2)
+        self._is_dense = self._n_cells <= 4 * length + 50_000
+        counting = 2 * self._n_cells if self._is_dense else 100_000 + 30 * length
+        self.nanoseconds = self._sampler.nanoseconds_a_symbol * length + counting
+
+    def __call__(self, seeds: np.ndarray) -> np.ndarray:
+        rows, layout = self._sampler(seeds), self._layout
+        if self._sources is not None:
+            rows = rows.take(self._sources, axis=1)
+        if not self._is_dense:
+            surrogates = (replace(layout, codes=row) for row in rows)
+            return np.array([word_entropy(count_words(s, self._depth)) for s in surrogates])
+        entropies, table = np.empty(len(seeds)), np.zeros(self._n_cells, np.int32)
+        word_entropies(rows, layout.breaks, layout.size, self._depth, table, entropies)
+        return entropies

@@ -26,7 +26,7 @@ class MarkovTestResult:
     min_pvalue : float
         The p-value that the most extreme outcome would get. If it is above your
         level, there were too few distinct surrogates to reject at that level; at 1
-        the test had nothing to compare.
+        the test had nothing to compare. ``"chi2"`` gives only 0 or 1.
     null_distribution : ndarray or None
         The statistic of each surrogate or permutation; None for ``"chi2"``.
     n_distinct : int or None
@@ -71,19 +71,25 @@ def ranked(
     strategy: str,
     *,
     sign: int = 1,
-    stopped_early: bool = False,
+    n_planned: int | None = None,
 ) -> MarkovTestResult:
-    """Rank the data among its surrogates. A low ``sign * statistic`` is extreme."""
+    """Rank the data among its surrogates. A low ``sign * statistic`` is extreme.
+
+    ``n_planned`` is how many there would be had the draws not stopped early.
+    """
+    stopped_early, n_planned = n_planned is not None, n_planned or len(null)
     values = sign * np.append(null, statistic)
     n_extreme = int(at_or_below(values, sign * statistic).sum())
     values.sort()
     steps = np.diff(values) > _TIE * np.maximum(np.abs(values[1:]), 0.01)
+    # Ties for the most extreme place would go on at the same rate in a full run.
+    n_tied = (int(at_or_below(values, values[0]).sum()) - 1) * n_planned / len(null)
     return MarkovTestResult(
         statistic=float(statistic),
         # Besag and Clifford (1991): stopping at the h-th extreme of L leaves h / L.
         pvalue=(n_extreme - stopped_early) / (len(values) - stopped_early),
         df=df,
-        min_pvalue=float(at_or_below(values, values[0]).mean()),
+        min_pvalue=(1 + n_tied) / (1 + n_planned),
         strategy=strategy,
         null_distribution=null,
         n_distinct=int(steps.sum()) + 1,

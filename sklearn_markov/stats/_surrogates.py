@@ -13,7 +13,7 @@ from .._checks import (
     require_memory,
 )
 from .._counts import count_words
-from .._encoding import Sequences, like
+from .._encoding import Sequences, like, read_rows
 from .._kernels.euler import Graph, draw_paths, list_exits, number_vertices
 from .._parallel import map_seeds
 from .._random import RandomState, draw_seeds
@@ -67,12 +67,14 @@ class Simulator:
     nanoseconds_a_symbol = 20
 
     def __init__(self, sequences: Sequences, order: int, circular: bool) -> None:
-        # Drawing by rank makes the result independent of the symbols' names.
-        ranks = np.append(sequences.ranks[:-1] - 1, sequences.size)
-        self._by_rank = np.argsort(ranks).astype(sequences.codes.dtype)
-        ranked = replace(
-            sequences, codes=ranks.astype(self._by_rank.dtype)[sequences.codes]
-        )
+        # Ranking symbols by first appearance makes a draw independent of their names.
+        codes = sequences.codes
+        firsts = np.full(sequences.size + 1, len(codes))
+        np.minimum.at(firsts, codes, np.arange(len(codes)))
+        firsts[sequences.size] = len(codes) + 1  # the break keeps its code
+        self._by_rank = np.argsort(firsts).astype(codes.dtype)
+        ranks = np.argsort(self._by_rank).astype(codes.dtype)
+        ranked = replace(sequences, codes=ranks[codes])
         tree = full_tree(words_of(ranked, order or 1, circular), order)
         self._predictor = Predictor(tree, smooth(tree, 0.0))
         self._codes, self._spans = ranked.codes, _spans_after(sequences, order)
@@ -145,7 +147,8 @@ def make_surrogates(
     check_choice("strategy", strategy, SAMPLERS)
     order = check_integer("order", order, 0, MAX_DEPTH)
     n_surrogates = check_integer("n_surrogates", n_surrogates, 1, MAX_SURROGATES)
-    batch, sequences = read_data(x)
+    read = read_rows(x, allow_bare=True)
+    batch, sequences = read_data(read[0], allow_bare=False)
     require_memory(
         n_surrogates
         * ((4 if batch.is_text else 10) * int(batch.bounds[-1]) + 128 * len(sequences)),
@@ -156,7 +159,7 @@ def make_surrogates(
     seeds = draw_seeds(random_state, n_surrogates)
     cost = sampler.nanoseconds_a_symbol * len(sequences.codes)
     batches = map_seeds(sampler, (), seeds, cost, n_jobs, "Surrogates" if verbose else None)
-    return like(x, batch, sequences, batches)
+    return like(x, read, batch, sequences, batches)
 
 
 def _spans_after(sequences: Sequences, order: int) -> np.ndarray:

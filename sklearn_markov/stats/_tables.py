@@ -1,6 +1,7 @@
 """For each word, the table of the symbol before it against the symbol after it."""
 
-from functools import cache, cached_property
+from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from scipy.special import chdtrc, gammaln, xlogy
@@ -9,6 +10,8 @@ from .._counts import WordCounts
 from .._kernels.pearson import summed_moments
 from .._kernels.tables import BALLS_A_DRAW, Margins, redraw_tables
 from ._result import MarkovTestResult
+
+_ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Tables:
@@ -64,64 +67,71 @@ class Tables:
             statistic,
             float(pvalue),
             self.df,
-            0.0,
-            "chi2",
-            None,
-            None,
-            scale,
-            effective_df,
+            min_pvalue=0.0,
+            strategy="chi2",
+            scale=scale,
+            effective_df=effective_df,
         )
 
-    @cached_property
-    def margins(self) -> Margins:
-        """Of the tables that can vary, in an order that no renaming changes."""
-        marks = np.bincount(self._row_table, (self._rows**2 % 8191 + 1) ** 2)
-        column_marks = np.bincount(self._column_table, (self._columns**2 % 8191 + 1) ** 2)
+    def sampler(self) -> "TableEntropies":
+        """What redraws the tables that can vary, in an order that no renaming changes."""
         varies = np.flatnonzero(self._dfs)
-        keys = (column_marks[varies], marks[varies], self._totals[varies])
-        tables = varies[np.lexsort(keys)]
+        marks = (_marks(self._columns, self._n_columns), _marks(self._rows, self._n_rows))
+        tables = varies[np.lexsort([mark[varies] for mark in marks])]
         rank = np.full(len(self._totals), -1)
         rank[tables] = np.arange(len(tables))
 
         def listed(sums: np.ndarray, table_of: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             ranks = rank[table_of]
             sums, ranks = sums[ranks >= 0].astype(np.int64), ranks[ranks >= 0]
-            starts = np.cumsum(np.append(0, np.bincount(ranks)))
+            starts = np.concatenate(([0], np.bincount(ranks).cumsum()))
             return sums[np.lexsort((-sums, ranks))], starts
 
-        return Margins(
+        totals, cell_costs = self._totals[tables], BALLS_A_DRAW * self._dfs[tables]
+        is_sparse = totals < cell_costs
+        margins = Margins(
             *listed(self._rows, self._row_table),
             *listed(self._columns, self._column_table),
-            self._totals[tables] < self._draw_costs[tables],
-            _log_factorials(int(np.clip(self._totals.max(), 1, 2**16)).bit_length()),
+            is_sparse,
+            _log_factorials(min(int(self._totals.max()), 2**16).bit_length()),
+        )
+        fixed = self._cells[self._dfs[self._table_of] == 0]
+        return TableEntropies(
+            margins,
+            urn_size=int(totals.max(initial=0, where=is_sparse)),
+            most_columns=int(self._n_columns.max()),
+            fixed_logs=xlogy(self._rows, self._rows).sum() - xlogy(fixed, fixed).sum(),
+            n_words=self._cells.sum(),
+            nanoseconds=8.0 * np.minimum(totals, cell_costs).sum(),
         )
 
-    @property
-    def _draw_costs(self) -> np.ndarray:
-        return BALLS_A_DRAW * self._dfs
 
-    @property
-    def nanoseconds_to_redraw(self) -> float:
-        """A rough cost, to size batches by."""
-        return 8.0 * np.minimum(self._totals, self._draw_costs).sum()
+@dataclass(frozen=True)
+class TableEntropies:
+    """Redraws the tables for each seed, and gives their conditional entropy."""
 
-    def entropies(self, redrawn: np.ndarray) -> np.ndarray:
-        """The conditional entropy of each result of ``redraw``."""
-        fixed = self._cells[self._dfs[self._table_of] == 0]
-        logs = xlogy(self._rows, self._rows).sum() - xlogy(fixed, fixed).sum()
-        return np.maximum(logs - redrawn, 0) / self._cells.sum()
+    margins: Margins
+    urn_size: int
+    most_columns: int
+    fixed_logs: float  # the terms of n_words * entropy that no draw changes
+    n_words: float
+    nanoseconds: float  # a rough cost of one seed, to size batches by
+
+    def __call__(self, seeds: np.ndarray) -> np.ndarray:
+        urn, logs = np.empty(self.urn_size, np.int32), np.empty(len(seeds))
+        scratch = np.zeros((2, self.most_columns), np.int64)
+        redraw_tables(self.margins, seeds, urn, scratch, logs)
+        return np.maximum(self.fixed_logs - logs, 0) / self.n_words
+
+
+def _marks(sums: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """A 64-bit hash of each table's sums that ignores their order."""
+    bits = sums.astype(np.uint64)
+    for _ in range(3):
+        bits = (bits ^ bits >> np.uint64(29)) * _ODD_MULTIPLIER
+    return np.add.reduceat(bits, lengths.cumsum() - lengths)
 
 
 @cache
 def _log_factorials(bits: int) -> np.ndarray:
     return gammaln(np.arange(1 << bits) + 1.0)
-
-
-def redraw(margins: Margins, seeds: np.ndarray) -> np.ndarray:
-    """For each seed, the sum of ``count * log(count)`` over redrawn tables."""
-    totals = np.diff(np.append(0, margins.rows.cumsum())[margins.row_starts])
-    urn = np.empty(totals.max(initial=0, where=margins.is_sparse), np.int32)
-    scratch = np.zeros((2, np.diff(margins.column_starts).max(initial=0)), np.int64)
-    sums = np.empty(len(seeds))
-    redraw_tables(margins, seeds, urn, scratch, sums)
-    return sums
