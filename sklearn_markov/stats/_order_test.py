@@ -151,6 +151,7 @@ class _SequenceEntropies:
     ) -> None:
         self._sampler = SAMPLERS[strategy](sequences, order, circular)
         self._depth = order + 1
+        self._sources: np.ndarray | None
         self._layout, self._sources = (
             wrapped(sequences, self._depth) if circular else (sequences, None)
         )
