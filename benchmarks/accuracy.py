@@ -2,7 +2,7 @@
 
 python benchmarks/accuracy.py bosque bosque-cut --tables train.tsv dev.tsv
 python benchmarks/accuracy.py sentences --tables sentences_train.tsv sentences_dev.tsv
-python benchmarks/accuracy.py languages varieties bytecode machine-code
+python benchmarks/accuracy.py languages varieties bytecode machine-code docstrings syntax
 python benchmarks/accuracy.py fragments --sequences first.txt second.txt
 
 Tables are tab-separated, with the columns ``label`` and ``text``. Without them,
@@ -10,6 +10,7 @@ the Bosque tasks read the cache of ``fetch_bosque``.
 """
 
 import argparse
+import ast
 import gettext
 import importlib.util
 import sysconfig
@@ -162,6 +163,44 @@ def machine_code(options):
     return grouped_folds(classes, 400)
 
 
+def by_library(extract):
+    """What ``extract`` finds in the source of six libraries, grouped by file."""
+    classes = {
+        name: {} for name in ["joblib", "numba", "numpy", "pandas", "scipy", "sklearn"]
+    }
+    for name, found in classes.items():
+        root = Path(importlib.util.find_spec(name).origin).parent
+        for path in sorted(root.glob("**/*.py")):
+            if not {"test", "tests"} & set(path.parts):
+                found |= dict.fromkeys(
+                    extract(ast.parse(path.read_bytes()))[:10], str(path)
+                )
+    return grouped_folds(classes, 400)
+
+
+def docstrings(options):
+    """The first 400 characters of the functions' docstrings that have at least 100."""
+
+    def extract(module):
+        defined = (node for node in ast.walk(module) if isinstance(node, ast.FunctionDef))
+        texts = (" ".join((ast.get_docstring(node) or "").split()) for node in defined)
+        return [text[:400] for text in texts if len(text) >= 100]
+
+    return by_library(extract)
+
+
+def syntax(options):
+    """Blocks of 300 kinds of syntax-tree node, depth first, with no names or values."""
+    codes = {name: code for code, name in enumerate(dir(ast))}
+
+    def kinds(node):
+        yield codes[type(node).__name__]
+        for child in ast.iter_child_nodes(node):
+            yield from kinds(child)
+
+    return by_library(lambda module: pieces(as_text(kinds(module)), 300))
+
+
 def fragments(options, length=50):
     """Which file a fragment is from. A fold is the same fifth of every file."""
     X, y, folds = [], [], []
@@ -180,6 +219,8 @@ TASKS = {
     "varieties": varieties,
     "bytecode": bytecode,
     "machine-code": machine_code,
+    "docstrings": docstrings,
+    "syntax": syntax,
     "fragments": fragments,
 }
 

@@ -122,6 +122,13 @@ def test_outputs_are_in_the_users_labels(labels):
     assert model.sample(1, 2, prefix=labels)[0].tolist() == labels
 
 
+def test_large_integers_survive_missing_values():
+    row = [2**60 + 1, None, 2**60 + 2]
+    series = pd.Series(row, dtype="Int64")
+    assert decoded([series]) == decoded([series.astype("category")]) == [row]
+    assert decoded(pd.DataFrame({"a": [2**60 + 1], "b": [0.0]})) == [[2**60 + 1, 0]]
+
+
 def test_words_are_not_letters():
     model = MarkovChain().fit([["home", "cart"], ["home"]])
     assert model.alphabet_.tolist() == ["cart", "home"]

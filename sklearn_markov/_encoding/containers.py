@@ -127,6 +127,12 @@ def _as_array(X: Any) -> np.ndarray:
     if np.ma.isMaskedArray(X):
         return np.where(np.ma.getmaskarray(X), None, X.data)  # type: ignore[call-overload]
     array = np.asarray(X)
+    if (
+        array.dtype.kind == "f"
+        and hasattr(X, "to_numpy")
+        and (np.abs(array) >= 2**53).any()
+    ):
+        array = X.astype(object).to_numpy()  # pandas made floats of large integers
     if array.ndim not in (1, 2):
         raise ValueError(
             f"X has {array.ndim} dimensions. Reshape your data so that each row is "

@@ -84,7 +84,9 @@ def _wrap(original: Any, values: Any) -> Any:
     if isinstance(original, np.ma.MaskedArray):
         mask = np.ma.getmaskarray(original).copy()
         data = np.where(mask, original.data, values)
-        return np.ma.array(_cast(data, original.dtype), mask=mask)
+        return np.ma.array(
+            _cast(data, original.dtype), mask=mask, fill_value=original.fill_value
+        )
     if isinstance(original, np.ndarray):
         return _cast(values, original.dtype)
     if type(original).__module__.partition(".")[0] == "pandas":

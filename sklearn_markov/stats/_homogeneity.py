@@ -130,7 +130,9 @@ def _independent_shares(counts: csr_array, context_starts: np.ndarray) -> np.nda
     )
     excess = np.sum(pearson - dfs * n_others * n / (n - 1))
     most_excess = np.sum(dfs * (n - by_context(visits) / n - n_others))
-    correlation = np.clip(excess / most_excess, 0, 1) if most_excess > 1e-6 else 0
+    # Discounting for an excess that is mere chance would bias the comparison instead.
+    is_real = excess > 2 * np.sqrt(2 * np.abs(dfs @ n_others)) and most_excess > 1e-6
+    correlation = min(excess / most_excess, 1) if is_real else 0
     return 1 / (1 + (visits - 1) * correlation)
 
 
