@@ -6,6 +6,7 @@ from typing import Any
 from ._bayesian_context_tree import BayesianContextTree
 from ._classify.calibrated import VLMCClassifierCV
 from ._classify.generative import VLMCClassifier
+from ._export import export_graphviz, export_text
 from ._incremental import merge_models
 from ._markov_chain import MarkovChain
 from ._order_selector import MarkovOrderSelector
@@ -20,6 +21,8 @@ __all__ = [
     "MarkovOrderSelector",
     "VLMCClassifier",
     "VLMCClassifierCV",
+    "export_graphviz",
+    "export_text",
     "merge_models",
 ]
 
