@@ -1,3 +1,17 @@
-"""Plots."""
+"""Plots, as scikit-learn ``Display`` classes. Drawing needs the ``plot`` extra."""
 
-__all__: list[str] = []
+from ._context_tree import ContextTreeDisplay
+from ._cutoff_path import CutoffPathDisplay
+from ._evidence import EvidenceDisplay
+from ._null_distribution import NullDistributionDisplay
+from ._order_selection import OrderSelectionDisplay
+from ._tree_comparison import TreeComparisonDisplay
+
+__all__ = [
+    "ContextTreeDisplay",
+    "CutoffPathDisplay",
+    "EvidenceDisplay",
+    "NullDistributionDisplay",
+    "OrderSelectionDisplay",
+    "TreeComparisonDisplay",
+]
