@@ -95,8 +95,8 @@ def test_containers_of_numbers(X):
         pd.Series(LETTERS, dtype="category"),
         [np.array(list(row)) for row in LETTERS],
         [LETTERS[0], list(LETTERS[1]), tuple(LETTERS[2])],
-        pd.DataFrame(map(list, LETTERS)),
-        pd.DataFrame(map(list, LETTERS)).astype("string"),
+        pd.DataFrame(PADDED).replace(dict(enumerate("abc"))),
+        pd.DataFrame(PADDED).replace(dict(enumerate("abc"))).astype("string"),
     ],
     ids=lambda X: type(X).__name__,
 )

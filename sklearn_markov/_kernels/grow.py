@@ -363,17 +363,14 @@ def grow(
                 _gains_over_parent(nodes, entries, logs, node, n_nodes)
             elif node and rule.keep == KEEP_BY_PENALTY:
                 _gain_of_split(nodes, entries, tally, layout, node, n_nodes, n_entries)
-            node = current["first_child"] + 0
+            node = signed(current["first_child"])
             continue
         while node:
             current = nodes[node]
-            parent = current["parent"] + 0
+            parent = signed(current["parent"])
             cursor["slack"] += _leave(current, nodes[parent], layout.size, rule)
             if node > 1 and current["first_child"] and not current["n_kept"]:
-                n_nodes, n_entries = (
-                    current["first_child"] + 0,
-                    current["first_spare"] + 0,
-                )
+                n_nodes, n_entries = current["first_child"], current["first_spare"]
             if node + 1 < n_nodes and nodes[node + 1]["parent"] == parent:
                 node += 1
                 break

@@ -187,9 +187,9 @@ def word_entropies(
         for run in range(len(breaks) - 1):
             symbols, word = row[breaks[run] + 1 : breaks[run + 1]], 0
             for i in range(min(depth, len(symbols))):
-                word = (word << bits) | symbols[i]
+                word = (word << bits) | signed(symbols[i])
             for i in range(depth, len(symbols)):
-                word = (word << bits) | symbols[unsigned(i)]
+                word = (word << bits) | signed(symbols[unsigned(i)])
                 table[unsigned(word & mask)] += 1
         n_words, logs = 0, 0.0
         for context in range(0, len(table), 1 << bits):
