@@ -73,7 +73,8 @@ def classify_table(path):
     for label, context, symbol in zip(
         top["class"], top["context"], top["symbol"], strict=True
     ):
-        print(f"   {label}: {''.join(context)!r} then {symbol!r}")
+        history = repr("".join(context)) if context else "anything"
+        print(f"   {label}: {symbol!r} after {history}")
 
 
 def read_table(path):

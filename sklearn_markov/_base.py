@@ -121,6 +121,20 @@ class SequenceEstimator(BaseEstimator):
             )
 
 
+def innermost(estimator: Any, X: Any = None) -> tuple[Any, Any]:
+    """The estimator inside pipelines and searches, with ``X`` as it arrives there."""
+    while not isinstance(estimator, SequenceEstimator):
+        if hasattr(estimator, "steps"):  # importing Pipeline would slow start-up
+            if X is not None and len(estimator) > 1:
+                X = estimator[:-1].transform(X)
+            estimator = estimator[-1]
+        elif hasattr(estimator, "best_estimator_"):
+            estimator = estimator.best_estimator_
+        else:
+            break
+    return estimator, X
+
+
 def _are_characters(alphabet: np.ndarray, given: Any) -> bool:
     """A given alphabet may hold more than the characters of the training text."""
     return given is None or all(isinstance(x, str) and len(x) == 1 for x in alphabet)

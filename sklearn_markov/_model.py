@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.base import DensityMixin
 from sklearn.utils.validation import check_is_fitted
 
-from ._base import Attributes, SequenceEstimator
+from ._base import Attributes, SequenceEstimator, innermost
 from ._checks import check_fraction, check_integer, require_memory
 from ._encoding import Sequences, check_weights, decode, encode_new, read_batch
 from ._random import RandomState, draw_seeds
@@ -318,13 +318,14 @@ def describe(tree: Tree, smoothing: float | str) -> Attributes:
 
 
 def as_sequence_model(estimator: Any) -> SequenceModel:
-    """A fitted model, or the one that a selector or a search has chosen."""
+    """A fitted model, or the one in a selector, a search or a pipeline."""
     check_is_fitted(estimator)
-    model = getattr(estimator, "best_estimator_", estimator)
+    model, _ = innermost(estimator)
+    model = getattr(model, "best_estimator_", model)
     if not isinstance(model, SequenceModel):
         raise TypeError(
             "Expected a fitted MarkovChain, VLMC or BayesianContextTree, got "
             f"{type(estimator).__name__}. For a classifier, pass one of its "
-            "estimators_; for a pipeline, its last step."
+            "estimators_."
         )
     return model

@@ -77,7 +77,7 @@ class MarkovOrderSelector(TransformerMixin, SequenceModel):
     alphabet : iterable, default=None
         As in :class:`MarkovChain`.
     sparse_output : bool, default=True
-        Whether ``transform`` returns a sparse matrix.
+        Whether ``transform`` returns a sparse matrix. Pandas output needs False.
     n_jobs : int, default=None
         How many joblib workers draw surrogates. The result does not depend on it.
     random_state : int, RandomState, Generator or None, default=None
@@ -93,6 +93,8 @@ class MarkovOrderSelector(TransformerMixin, SequenceModel):
         The highest order considered.
     at_max_order_ : bool
         Whether the choice sits at that limit, so that the true order may be higher.
+    level_ : float
+        The level at which a test rejects.
     results_ : dict of ndarray
         Columns for :class:`pandas.DataFrame`, with a row for each order from 0 to
         ``max_order_``: ``order``, ``conditional_entropy``, ``statistic``, ``pvalue``,
@@ -194,8 +196,8 @@ class MarkovOrderSelector(TransformerMixin, SequenceModel):
             "pvalue": np.full(max_order + 1, np.nan),
         } | information_criteria(words, max_order)
         with_first = [words.shortened(1) if not max_order else levels[1], *levels[1:]]
+        level = self.alpha / (max(max_order, 1) if self.rule == "look-ahead" else 1)
         if self.strategy in TESTS:
-            level = self.alpha / (max(max_order, 1) if self.rule == "look-ahead" else 1)
             results |= run_tests(self._test(level), sequences, tested, self.random_state)
             order = choose_order(results["pvalue"][:-1], level, self.rule)
         else:
@@ -209,6 +211,7 @@ class MarkovOrderSelector(TransformerMixin, SequenceModel):
             "order_": order,
             "max_order_": max_order,
             "at_max_order_": order == max_order,
+            "level_": level,
             "results_": results,
             "best_estimator_": chain._commit(learnt, form),
         }

@@ -178,7 +178,9 @@ class VLMC(CountingModel):
             ``method="ctm"`` these are the champion trees.
         """
         self._check_parameters()
-        sequences, _ = self._read_training(X, sample_weight)
+        return self._path(self._read_training(X, sample_weight)[0])
+
+    def _path(self, sequences: Sequences) -> Bunch:
         return Bunch(**self._selector(self._source(sequences)).path().table)
 
     def _check_parameters(self) -> None:

@@ -3,7 +3,8 @@
 from typing import Any
 
 from sklearn.base import is_classifier
-from sklearn.pipeline import Pipeline
+
+from ._base import innermost
 
 __all__ = ["aic_scorer", "bic_scorer"]
 
@@ -76,10 +77,7 @@ def bic_scorer(estimator: Any, X: Any, y: Any = None, sample_weight: Any = None)
 
 
 def _criterion(name: str, estimator: Any, X: Any, y: Any, sample_weight: Any) -> float:
-    while isinstance(estimator, Pipeline):
-        if len(estimator) > 1:
-            X = estimator[:-1].transform(X)
-        estimator = estimator[-1]
+    estimator, X = innermost(estimator, X)
     if not hasattr(estimator, name):
         raise TypeError(
             f"{type(estimator).__name__} has no {name} method. Use a sequence model or "

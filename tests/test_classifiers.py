@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from sklearn.base import clone
 from sklearn.model_selection import GroupKFold, StratifiedKFold
 
-from sklearn_markov import VLMCClassifier, VLMCClassifierCV, merge_models
+from sklearn_markov import VLMC, VLMCClassifier, VLMCClassifierCV, merge_models
 from sklearn_markov._classify import calibrated, out_of_fold, weighing
 
 both = pytest.mark.parametrize("make", [VLMCClassifier, VLMCClassifierCV])
@@ -226,3 +226,11 @@ def test_bad_input_is_named_and_keeps_the_fit(make, parameters, arguments, messa
 @both
 def test_defaults_are_held_to_the_common_accuracy_checks(make):
     assert not make().__sklearn_tags__().classifier_tags.poor_score
+
+
+def test_cutoff_path_of_each_class():
+    X, y = ["aab" * 9, "abb" * 9], ["first", "second"]
+    paths = VLMCClassifier(method="ctm").cutoff_path(X, y)
+    for x, label in zip(X, y, strict=True):
+        expected = VLMC(method="ctm").cutoff_path([x])
+        np.testing.assert_array_equal(paths[label].bic, expected.bic)

@@ -20,6 +20,7 @@ from sklearn_markov import (
 from sklearn_markov.datasets import make_markov_chain
 from sklearn_markov.metrics import aic_scorer, bic_scorer
 from sklearn_markov.model_selection import InSampleSplit, split_sequence
+from sklearn_markov.plotting import EvidenceDisplay
 from sklearn_markov.preprocessing import PortugueseRhythmEncoder
 
 pytestmark = pytest.mark.compiled
@@ -140,6 +141,8 @@ def test_rhythm_encoder_leads_a_pipeline():
     texts = ["Já sei. Não vou. Tem dó." * 9, "A democracia universitária continua." * 9]
     pipeline = make_pipeline(PortugueseRhythmEncoder(), VLMCClassifier())
     pipeline.fit(texts, ["short", "long"])
+    assert b"sklearn_markov.preprocessing._" not in pickle.dumps(pipeline)
+    assert EvidenceDisplay.from_estimator(pipeline, ["Vem cá."]).ax_ is not None
     assert pipeline.predict(["Vem cá. Diz lá.", "A literatura portuguesa."]).tolist() == [
         "short",
         "long",

@@ -201,3 +201,13 @@ def test_width_is_enforced_only_between_tables():
         model.score(PADDED[:, :3])
     assert np.isfinite(model.score(list(PADDED[:, :3])))
     assert not hasattr(model.fit(["ab", "ba"]), "n_features_in_")
+
+
+def test_likely_mistakes_warn():
+    events = ["login", "search", "cart", "pay"] * 10
+    with pytest.warns(UserWarning, match=r"'login'.*pass \[x\]"):
+        MarkovChain().fit(events)
+    with pytest.warns(UserWarning, match="groupby"):
+        MarkovChain().fit(pd.DataFrame({"case": [1, 2] * 20, "event": events}))
+    with pytest.warns(UserWarning, match="Most of X was not seen"):
+        MarkovChain().fit(["o gato e a casa"]).score([["o", *events * 2]])

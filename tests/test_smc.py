@@ -5,7 +5,7 @@ from joblib import parallel_config
 
 from sklearn_markov import VLMC
 from sklearn_markov._encoding import encode_training, read_batch
-from sklearn_markov._kernels.resample import resampled_gains
+from sklearn_markov._kernels.resample import Tally, resampled_gains
 from sklearn_markov.datasets import make_markov_chain
 from sklearn_markov.tree._smc import _cut_blocks
 
@@ -21,8 +21,8 @@ def test_resampled_gains_equal_naive():
     tree, blocks = model._tree, _cut_blocks(sequences, np.array([1]))
     arrival = np.column_stack((np.arange(len(tree)), tree.depth))
     drawn, gains = np.empty(400, np.uint8), np.zeros((1, 4))
-    table = np.zeros((len(tree), 2), np.int32)
-    resampled_gains(tree.links, arrival, blocks, np.ones(1, np.uint64), drawn, table, gains)
+    tally = Tally.empty(len(tree), 2)
+    resampled_gains(tree.links, arrival, blocks, np.ones(1, np.uint64), drawn, tally, gains)
 
     resample = [[("0", "1", None)[code] for code in drawn]]
     words = tree.words(np.arange(len(tree)), model.alphabet_)

@@ -23,6 +23,11 @@ def test_probabilities_are_exact_and_openings_stationary():
     np.testing.assert_array_equal(table["lower"], table["probability"])
 
 
+def test_a_key_that_is_a_symbol_is_not_spelt_out():
+    weather = {"sun": {"sun": 0.9, "rain": 0.1}, "rain": {"sun": 0.5, "rain": 0.5}}
+    assert VLMC.from_contexts(weather).contexts_ == [("rain",), ("sun",)]
+
+
 def test_impossible_histories_need_no_context():
     model = VLMC.from_contexts({(1,): {0: 1}, (1, 0): HALF, (1, 0, 0): {1: 1}})
     assert "000" not in "".join(map(str, model.sample(1, 500, 0, prefix=[1])[0]))

@@ -4,7 +4,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import coo_array
-from sklearn.model_selection import check_cv
 
 from .._encoding import Sequences
 from .copies import (
@@ -51,6 +50,8 @@ def plan_splits(
     sequences: Sequences, targets: np.ndarray, groups: np.ndarray | None, cv: Any
 ) -> Plan:
     """The splits of a scikit-learn splitter or a list."""
+    from sklearn.model_selection import check_cv  # slow to import
+
     splitter = check_cv(cv, targets, classifier=True)
     is_commonplace = are_commonplace(sequences, targets)
     joined, observations = _group(sequences, targets, groups, is_commonplace)

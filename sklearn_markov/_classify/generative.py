@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
-from sklearn.utils import Tags
+from sklearn.utils import Bunch, Tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import unique_labels
 
@@ -190,6 +190,31 @@ class VLMCClassifier(SequenceClassifier):
             nothing = model._count(sequences.select(np.zeros(len(sequences), bool)))
             shards += [(label, 0.0, nothing) for label in np.asarray(classes)]
         return self._commit(self._pool(shards, form), form)
+
+    def cutoff_path(self, X: Any, y: Any, sample_weight: Any = None) -> dict[Any, Bunch]:
+        """Compute, for each class, every tree that some cutoff gives.
+
+        The classifier need not be fitted, and is left as it was.
+
+        Parameters
+        ----------
+        X : collection of sequences
+            The training sequences.
+        y : array-like of shape (n_sequences,)
+            The class of each sequence.
+        sample_weight : array-like of shape (n_sequences,), default=None
+            How many times each sequence counts.
+
+        Returns
+        -------
+        dict
+            From each class to its path, as :meth:`VLMC.cutoff_path` gives it. The
+            cutoffs are those of ``estimators_``, after any ``balance``.
+        """
+        model = self._new_model()
+        model._check_parameters()
+        classes, parts = _by_class(self._read_training(X, sample_weight)[0], y)
+        return dict(zip(classes.tolist(), map(model._path, parts), strict=True))
 
     def predict_joint_log_proba(self, X: Any) -> np.ndarray:
         """Compute the log-likelihood plus the log prior of each class.

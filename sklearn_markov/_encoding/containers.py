@@ -9,6 +9,7 @@ import numpy as np
 from scipy.sparse import issparse
 
 from .._checks import MAX_SYMBOLS, require_memory
+from .doubts import doubt_about_table, doubt_about_texts
 from .labels import Numbered, is_missing, number_array, number_objects, number_text
 
 
@@ -20,7 +21,7 @@ class Batch(NamedTuple):
     width: int | None  # the common length of rows that are not strings
     is_table: bool  # a 2-D array or a DataFrame
     is_text: bool  # every row is a str
-    is_bare: bool  # one sequence, not a collection of them
+    doubt: str | None  # why this may not be what the user meant to learn from
 
     @property
     def n_sequences(self) -> int:
@@ -29,12 +30,12 @@ class Batch(NamedTuple):
 
 def read_batch(X: Any, *, allow_bare: bool = False) -> Batch:
     """Read a collection of sequences, or with ``allow_bare`` also a single one."""
-    rows, is_bare = read_rows(X, allow_bare=allow_bare)
+    rows, _ = read_rows(X, allow_bare=allow_bare)
     if isinstance(rows, np.ndarray):
         _check_length(rows.size)
         bounds = np.arange(len(rows) + 1) * rows.shape[1]
         symbols = number_array(rows.ravel())
-        return Batch(symbols, bounds, rows.shape[1], True, False, is_bare)
+        return Batch(symbols, bounds, rows.shape[1], True, False, doubt_about_table(X))
     lengths = np.fromiter(map(len, rows), np.int64, len(rows))
     bounds = np.concatenate(([0], np.cumsum(lengths)))
     _check_length(int(bounds[-1]))
@@ -46,7 +47,8 @@ def read_batch(X: Any, *, allow_bare: bool = False) -> Batch:
         symbols = number_text("".join(rows))
     else:
         symbols = _number_rows(rows, types, int(bounds[-1]))
-    return Batch(symbols, bounds, width, False, is_text, is_bare)
+    doubt = doubt_about_texts(rows) if is_text else None
+    return Batch(symbols, bounds, width, False, is_text, doubt)
 
 
 def read_rows(X: Any, *, allow_bare: bool) -> tuple[np.ndarray | list[Any], bool]:

@@ -10,10 +10,9 @@ import numpy as np
 from .._kernels.jit import frozen
 from .._kernels.translate import mark_present, translate
 from .containers import Batch
+from .doubts import check_discrete, check_familiar
 from .labels import as_alphabet, is_missing, label_codes, sorted_alphabet
 from .sequences import Sequences, code_dtype
-
-_MAX_CONTINUOUS_VALUES = 1_000
 
 
 def encode_training(
@@ -30,7 +29,7 @@ def encode_training(
     used = np.ones(batch.n_sequences, bool) if weights is None else weights > 0
     found, labels = _symbols_in(batch, used)
     if alphabet is None:
-        _check_discrete(labels, int(batch.bounds[-1]))
+        check_discrete(labels, int(batch.bounds[-1]))
         chosen = sorted_alphabet(labels)
     else:
         chosen = check_alphabet(alphabet)
@@ -44,6 +43,8 @@ def encode_training(
             "flat list, pass [x.ravel()] or [x]; for a column of texts, pass "
             'df["col"], not df[["col"]].'
         )
+    if batch.doubt:
+        warnings.warn(batch.doubt, stacklevel=4)
     return sequences
 
 
@@ -54,9 +55,10 @@ def encode_new(batch: Batch, alphabet: np.ndarray, *, closed: bool) -> Sequences
     codes = label_codes(labels, alphabet)
     if closed:
         _refuse_unseen(labels, codes, alphabet)
-    elif labels and codes.min() > len(alphabet):
-        _warn_of_other_kind(labels, alphabet)
-    return _translate(batch, used, found, codes, alphabet, None)
+    sequences = _translate(batch, used, found, codes, alphabet, None)
+    if codes.max(initial=0) > len(alphabet):
+        check_familiar(sequences, labels, codes)
+    return sequences
 
 
 def _has_transitions(sequences: Sequences) -> bool:
@@ -130,30 +132,6 @@ def check_alphabet(alphabet: Any) -> np.ndarray:
     return sorted_alphabet(labels) if is_unordered else as_alphabet(labels)
 
 
-def _check_discrete(labels: list[Any], n_symbols: int) -> None:
-    n_fractional = sum(
-        not float(label).is_integer()
-        for label in labels
-        if isinstance(label, float | np.floating)
-    )
-    advice = (
-        f"X holds {n_fractional:,} distinct non-integer values, which look continuous. "
-        "Each counts as its own symbol: bin them first, for example with "
-        "sklearn.preprocessing.KBinsDiscretizer(encode='ordinal')."
-    )
-    if n_fractional > _MAX_CONTINUOUS_VALUES:
-        raise ValueError(advice)
-    if n_fractional:
-        warnings.warn(advice, stacklevel=5)
-    elif n_symbols >= 50 and len(labels) > 0.9 * n_symbols:
-        warnings.warn(
-            f"Almost every symbol is unique ({len(labels):,} of {n_symbols:,}), so "
-            "there is little to learn. If these are identifiers, time stamps or "
-            "whole sentences, replace them with categories or split them into tokens.",
-            stacklevel=5,
-        )
-
-
 def _refuse_unseen(labels: list[Any], codes: np.ndarray, alphabet: np.ndarray) -> None:
     outside = np.flatnonzero(codes > len(alphabet))
     if len(outside):
@@ -161,21 +139,4 @@ def _refuse_unseen(labels: list[Any], codes: np.ndarray, alphabet: np.ndarray) -
         raise ValueError(
             f"X holds {len(outside)} symbol(s) outside the given alphabet: {names}. "
             "Add them to alphabet, replace them with None, or use alphabet=None."
-        )
-
-
-def _warn_of_other_kind(labels: list[Any], alphabet: np.ndarray) -> None:
-    """Words read as letters, or digits as numbers, would score in silence."""
-
-    def kinds(symbols: list[Any]) -> set[int]:
-        return {min(len(x), 2) if isinstance(x, str) else -1 for x in symbols}
-
-    known = alphabet.tolist()
-    if kinds(labels).isdisjoint(kinds(known)):
-        warnings.warn(
-            f"No symbol of X was seen in fit: X has symbols such as {labels[0]!r}, "
-            f"and the model such as {known[0]!r}. In a str each character is a "
-            "symbol, words go in a list of their own, and a column of texts is "
-            'df["col"].',
-            stacklevel=5,
         )

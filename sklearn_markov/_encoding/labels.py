@@ -42,7 +42,8 @@ def number_objects(symbols: Iterable[Any], length: int) -> Numbered:
     except TypeError as error:
         raise TypeError(
             f"Symbols must be hashable, such as strings, numbers or tuples ({error}). "
-            "X should nest two levels deep: sequences, then symbols."
+            "X should nest two levels deep: sequences, then symbols. For a column of "
+            'lists pass df["col"], and for a groupby, grouped.agg(list).'
         ) from error
     labels = list(numbers)
     return Numbered(values, len(labels), lambda found: [labels[i] for i in found])

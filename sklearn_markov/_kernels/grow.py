@@ -76,25 +76,27 @@ def _log(count: float) -> float:
 def _reload(keys: np.ndarray, text: np.ndarray, layout: Layout, depth: int) -> None:
     """Give positions that tie so far their next digits, and Shell-sort them."""
     tail_mask = (1 << layout.next_shift + layout.bits) - 1
+    for row in range(len(keys)):  # a loop of its own lets the cache misses overlap
+        symbol = signed(text[unsigned((keys[row] & layout.position_mask) - depth - 1)])
+        keys[row] = keys[row] & tail_mask | symbol << 63 - layout.bits
     for row in range(len(keys)):
-        key = keys[row] & tail_mask
-        source = (key & layout.position_mask) - depth - 1
-        for place in range(layout.per_key):
-            symbol = signed(text[source])
-            key |= symbol << 63 - (place + 1) * layout.bits
-            source -= symbol < layout.size
+        key, shift = keys[row], 63 - layout.bits
+        source, symbol = (key & layout.position_mask) - depth - 1, key >> shift
+        for place in range(1, layout.per_key):
+            if symbol == layout.size:
+                break
+            symbol, shift = signed(text[unsigned(source - place)]), shift - layout.bits
+            key |= symbol << shift
         keys[row] = key
-    gap = 1
-    while gap * 6 < len(keys):
-        gap = gap * 3 + 1
-    while gap:
+    gap = len(keys)
+    while gap > 1:
+        gap = gap * 3 // 16 | 1
         for row in range(gap, len(keys)):
-            key, hole = keys[row], row
-            while hole >= gap and keys[hole - gap] > key:
-                keys[hole] = keys[hole - gap]
+            key, hole = keys[unsigned(row)], row
+            while hole >= gap and keys[unsigned(hole - gap)] > key:
+                keys[unsigned(hole)] = keys[unsigned(hole - gap)]
                 hole -= gap
-            keys[hole] = key
-        gap //= 3
+            keys[unsigned(hole)] = key
 
 
 @inline

@@ -1,13 +1,13 @@
 """Resampling blocks between renewals, and what nested trees gain on each resample."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
-from .jit import inline, kernel, unsigned
+from .jit import inline, kernel, signed, unsigned
 from .machine import Links, advance
 from .random import next_uniform
+from .tables import xlogx
 
 
 class Blocks(NamedTuple):
@@ -20,14 +20,50 @@ class Blocks(NamedTuple):
     guide: np.ndarray  # the first candidate for each equal slice of the chances
 
 
+class Tally(NamedTuple):
+    """Counts by node and symbol, with each node's symbols listed, as they may be few."""
+
+    counts: np.ndarray
+    symbols: np.ndarray
+    n_symbols: np.ndarray
+    totals: np.ndarray
+
+    @classmethod
+    def empty(cls, n_nodes: int, size: int) -> "Tally":
+        """With nothing counted."""
+        counts, symbols = np.zeros((2, n_nodes, size), np.int32)
+        return cls(
+            counts, symbols, np.zeros(n_nodes, np.int32), np.zeros(n_nodes, np.int64)
+        )
+
+
 @inline
-def _fit(row: np.ndarray) -> float:
-    total, logs = 0, 0.0
-    for count in row:
-        if count > 1:
-            logs += count * math.log(count)
-        total += count
-    return logs - total * math.log(max(total, 1))
+def _add(tally: Tally, node: int, symbol: int, count: int) -> None:
+    cell = unsigned(node), unsigned(symbol)
+    if not tally.counts[cell]:
+        tally.symbols[node, tally.n_symbols[node]] = symbol
+        tally.n_symbols[node] += 1
+    tally.counts[cell] += count
+    tally.totals[unsigned(node)] += count
+
+
+@inline
+def _apart(first: int, second: int) -> float:
+    return xlogx(signed(first)) + xlogx(signed(second)) - xlogx(signed(first + second))
+
+
+@inline
+def _fold(tally: Tally, node: int, parent: int) -> float:
+    """Empty a node into its parent, if it has one; return the likelihood that is lost."""
+    loss = -_apart(tally.totals[node], tally.totals[parent])
+    for symbol in tally.symbols[node, : tally.n_symbols[node]]:
+        count = tally.counts[node, symbol]
+        if node:
+            loss += _apart(count, tally.counts[parent, symbol])
+            _add(tally, parent, symbol, count)
+        tally.counts[node, symbol] = 0
+    tally.n_symbols[node], tally.totals[node] = 0, 0
+    return loss
 
 
 @kernel
@@ -37,7 +73,7 @@ def resampled_gains(
     blocks: Blocks,
     seeds: np.ndarray,
     drawn: np.ndarray,
-    table: np.ndarray,
+    tally: Tally,
     gains: np.ndarray,
 ) -> None:
     """Add to ``gains[r, t]`` what tree ``t`` gains over the last on resample ``r``.
@@ -64,15 +100,9 @@ def resampled_gains(
             if symbol == size:
                 node = 0
             else:
-                table[unsigned(node), unsigned(symbol)] += previous != size
+                if previous != size:
+                    _add(tally, node, symbol, 1)
                 node = advance(links, node, drawn, i)
-        for turn in range(len(arrival) - 1, 0, -1):
+        for turn in range(len(arrival) - 1, -1, -1):
             child, tree = arrival[turn]
-            own, above = table[child], table[links.parent[child]]
-            gains[r, tree] += _fit(own) + _fit(above)
-            for symbol in range(size):
-                above[symbol] += own[symbol]
-                own[symbol] = 0
-            gains[r, tree] -= _fit(above)
-        for symbol in range(size):
-            table[0, symbol] = 0
+            gains[r, tree] += _fold(tally, child, links.parent[child])

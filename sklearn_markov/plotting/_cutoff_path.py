@@ -5,7 +5,9 @@ from typing import Any, Self
 
 import numpy as np
 
+from .._base import innermost
 from .._export.names import counted
+from .._vlmc import VLMC
 from ._base import Display, add_legend, axes_size, use_decade_ticks
 
 
@@ -75,8 +77,8 @@ class CutoffPathDisplay(Display):
         CutoffPathDisplay
             The display, with its plot drawn.
         """
-        estimator = getattr(estimator, "best_estimator_", estimator)
-        if not hasattr(estimator, "cutoff_path"):
+        estimator, X = innermost(estimator, X)
+        if not isinstance(estimator, VLMC):
             raise TypeError(f"{type(estimator).__name__} has no cutoff path. Pass a VLMC.")
         path = estimator.cutoff_path(X, sample_weight=sample_weight)
         return cls(path, cutoff=getattr(estimator, "cutoff_", None)).plot(ax)

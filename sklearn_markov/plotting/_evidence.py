@@ -5,6 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from .._base import innermost
 from .._classify.base import SequenceClassifier
 from .._encoding import read_rows
 from .._export.names import symbol_names, visible
@@ -92,7 +93,7 @@ class EvidenceDisplay(Display):
         Parameters
         ----------
         estimator : fitted classifier or sequence model
-            Or a search that has chosen one.
+            Or a search or a pipeline that holds one.
         X : collection of one sequence
             The sequence, as ``[x]``.
         classes : pair of labels, default=None
@@ -110,12 +111,12 @@ class EvidenceDisplay(Display):
         EvidenceDisplay
             The display, with its plot drawn.
         """
+        chosen, X = innermost(estimator, X)
         rows = read_rows(X, allow_bare=True)[0]
         if len(rows) != 1:
             raise ValueError(
                 f"X has {len(rows):,} sequences, and the plot shows one. Pass it as [x]."
             )
-        chosen = getattr(estimator, "best_estimator_", estimator)
         if isinstance(chosen, SequenceClassifier):
             values, intercept, classes = _log_odds(chosen, rows, classes)
         elif classes is None:

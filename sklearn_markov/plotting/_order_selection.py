@@ -89,11 +89,8 @@ class OrderSelectionDisplay(Display):
             The display, with its plot drawn.
         """
         check_is_fitted(check_selector(estimator))
-        n_tests = max(estimator.max_order_, 1) if estimator.rule == "look-ahead" else 1
-        level = estimator.alpha / n_tests
-        return cls(estimator.results_, order=estimator.order_, level=level).plot(
-            ax, kind=kind
-        )
+        display = cls(estimator.results_, order=estimator.order_, level=estimator.level_)
+        return display.plot(ax, kind=kind)
 
     def plot(self, ax: Any = None, *, kind: str = "auto") -> Self:
         """Draw the results.

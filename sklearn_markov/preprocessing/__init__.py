@@ -3,3 +3,5 @@
 from ._rhythm_encoder import PortugueseRhythmEncoder
 
 __all__ = ["PortugueseRhythmEncoder"]
+
+PortugueseRhythmEncoder.__module__ = __name__  # stored pipelines name no private module

@@ -26,7 +26,8 @@ def conditional_entropy(
     Parameters
     ----------
     x : sequence or collection of sequences
-        The data. Sequences are pooled and never joined.
+        Strings of several characters are sequences, so one sequence of words is
+        ``[x]``. Sequences are pooled and never joined.
     order : int or iterable of int
         One value of m, or several, such as ``range(6)``.
     circular : bool, default=False

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from scipy.special import gammaln, logsumexp
-from sklearn.model_selection import check_cv
 
 from .._counts import WordCounts, count_words
 from .._encoding import Sequences
@@ -69,6 +68,8 @@ def held_out_scores(
     sequences: Sequences, max_order: int, smoothing: float | str, cv: Any, groups: Any
 ) -> np.ndarray:
     """The mean log-likelihood of a held-out symbol at each order."""
+    from sklearn.model_selection import check_cv  # slow to import
+
     are_splits_fixed = groups is not None or isinstance(cv, Iterable)
     if len(sequences) < _FEWEST_SEQUENCES and not are_splits_fixed:
         sequences = sequences.cut(math.ceil(_N_BLOCKS / len(sequences)))

@@ -37,7 +37,8 @@ def order_test(
     Parameters
     ----------
     x : sequence or collection of sequences
-        The data. Sequences are pooled and never joined.
+        Strings of several characters are sequences, so one sequence of words is
+        ``[x]``. Sequences are pooled and never joined.
     order : int
         The order under the null hypothesis.
     strategy : str, default="constrained-prob"

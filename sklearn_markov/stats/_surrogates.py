@@ -110,7 +110,8 @@ def make_surrogates(
     Parameters
     ----------
     x : sequence or collection of sequences
-        The data.
+        Strings of several characters are sequences, so one sequence of words is
+        ``[x]``.
     order : int
         The order to keep.
     strategy : {"constrained-real", "typical"}, default="constrained-real"

@@ -117,7 +117,7 @@ def _run(rows: Rows, rule: kernel.Rule) -> Growth | None:
     scratch = np.zeros((2, size))
     while status := kernel.grow(*rows, rule, nodes, entries, scratch, cursor):
         _, n_nodes, n_entries, reloaded, _ = cursor[0].item()
-        if reloaded > 3 * n_rows:
+        if reloaded > 2 * n_rows:
             return None
         if status == kernel.NEEDS_NODES:
             nodes = _enlarged(nodes, n_nodes)

@@ -28,7 +28,8 @@ def divergence_rate(
     outward = label_codes(alphabet.tolist(), other_alphabet)
     if outward.max() > len(other_alphabet):
         raise ValueError(
-            f"The other model has never seen {alphabet.tolist()[outward.argmax()]!r}. "
+            f"The other model has never seen {alphabet.tolist()[outward.argmax()]!r}; its "
+            f"symbols begin {other_alphabet[:5].tolist()}. "
             "Fit both models with the same alphabet."
         )
     size = len(alphabet)

@@ -147,7 +147,7 @@ class Selector:
     def _path_with_optimum(self, penalty: float) -> Path:
         """Leave out the many weak nodes, if their slack proves that none can win."""
         if self.n_symbols > 2_000:
-            floor = min(penalty / 3, 0.4 * math.log(self.n_symbols))
+            floor = min(penalty / 3, 0.75 * math.log(self.n_symbols / 200))
             path = self.path(floor, penalty)
             losses = path.losses(penalty)
             if path.best(penalty) and losses[0] - path.slack > losses.min():

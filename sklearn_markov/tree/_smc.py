@@ -8,7 +8,7 @@ from scipy.special import stdtr
 
 from .._checks import require_memory
 from .._encoding import Sequences, label_codes
-from .._kernels.resample import Blocks, resampled_gains
+from .._kernels.resample import Blocks, Tally, resampled_gains
 from .._kernels.sketch import fingerprint
 from .._parallel import map_seeds
 from ._selection import Path, Selector, tolerance
@@ -131,14 +131,14 @@ def _scaled_gains(
 ) -> np.ndarray:
     """For each resample, what each champion after the first gains over the last."""
     tree = path.pruned(cutoffs[-1])
-    require_memory(4 * len(tree) * tree.size, "Resampling this tree", "Set max_depth")
+    require_memory(8 * len(tree) * tree.size, "Resampling this tree", "Set max_depth")
     limits = cutoffs + tolerance(path.n_symbols)
     thresholds = path.thresholds[path.thresholds > limits[-1]]
     first_tree = np.searchsorted(-limits, -thresholds, "right")
     order = np.argsort(first_tree, kind="stable")
     arrival = np.column_stack((order, first_tree[order]))
     arguments = (tree, arrival, blocks, length, len(cutoffs))
-    cost = 10 * length + 10 * len(tree) * tree.size
+    cost = 15 * length + 30 * len(tree.counts)
     gains = map_seeds(_resample, arguments, seeds, cost, n_jobs)
     return np.concatenate(gains)[:, 1:] / length**_EXPONENT
 
@@ -153,8 +153,8 @@ def _resample(
 ) -> np.ndarray:
     gains = np.zeros((len(seeds), n_trees))
     drawn = np.empty(length + 1, blocks.codes.dtype)
-    table = np.zeros((len(tree), tree.size), np.int32)
-    resampled_gains(tree.links, arrival, blocks, seeds, drawn, table, gains)
+    tally = Tally.empty(len(tree), tree.size)
+    resampled_gains(tree.links, arrival, blocks, seeds, drawn, tally, gains)
     return gains
 
 

@@ -1,6 +1,6 @@
 """A tree from probabilities that the user states."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from itertools import chain
 from typing import Any
@@ -22,11 +22,21 @@ def stated_tree(
             "contexts must be a dict from each context to its probabilities, such as "
             "{'0': [0.9, 0.1], '1': [0.5, 0.5]}."
         )
-    words = [tuple(key) if isinstance(key, str | tuple) else (key,) for key in contexts]
+    if alphabet is not None:
+        alphabet = check_alphabet(alphabet)
+    named = (row for row in contexts.values() if isinstance(row, Mapping))
+    known = set(chain(*named) if alphabet is None else alphabet.tolist())
+    # A key that is itself a symbol, such as "rain", is not spelt out.
+    words = [
+        tuple(key) if isinstance(key, str | tuple) and key not in known else (key,)
+        for key in contexts
+    ]
     if len(set(words)) < len(words):
         raise ValueError("A context is stated twice, in two spellings. Keep one.")
     check_integer("context length", max(map(len, words)), 0, MAX_DEPTH)
-    symbols = _alphabet_of(words, contexts.values(), alphabet)
+    if not (known or any(words)):
+        raise ValueError("No symbol is named. Pass alphabet, or probabilities as dicts.")
+    symbols = check_alphabet(known.union(*words)) if alphabet is None else alphabet
     require_memory(64 * len(words) * len(symbols), "The model", "State fewer contexts")
     rows = np.array([_distribution(*item, symbols) for item in contexts.items()])
 
@@ -52,17 +62,6 @@ def stated_tree(
         isinstance(symbol, str) and len(symbol) == 1 for symbol in symbols
     )
     return tree, symbols, is_text
-
-
-def _alphabet_of(
-    words: list[tuple[Any, ...]], distributions: Iterable[Any], alphabet: Any
-) -> np.ndarray:
-    if alphabet is not None:
-        return check_alphabet(alphabet)
-    named = (row for row in distributions if isinstance(row, Mapping))
-    if symbols := set(chain(*words, *named)):
-        return check_alphabet(symbols)
-    raise ValueError("No symbol is named. Pass alphabet, or probabilities as dicts.")
 
 
 def _codes(labels: list[Any], alphabet: np.ndarray) -> np.ndarray:
