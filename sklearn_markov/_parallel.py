@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -38,7 +39,9 @@ def map_seeds(
         results = (function(*arguments, batch) for batch in batches)
     else:
         parallel = Parallel(n_jobs, prefer="threads", return_as="generator")
-        results = parallel(delayed(function)(*arguments, batch) for batch in batches)
+        # Dask's back end hashes each function, and hangs on a callable that has no hash.
+        task = partial(function, *arguments)
+        results = parallel(delayed(task)(batch) for batch in batches)
     finished, n_done = [], 0
     for result, batch in zip(results, batches, strict=True):
         finished.append(result)

@@ -32,9 +32,8 @@ class Tally(NamedTuple):
     def empty(cls, n_nodes: int, size: int) -> "Tally":
         """With nothing counted."""
         counts, symbols = np.zeros((2, n_nodes, size), np.int32)
-        return cls(
-            counts, symbols, np.zeros(n_nodes, np.int32), np.zeros(n_nodes, np.int64)
-        )
+        n_symbols = np.zeros(n_nodes, np.int32)
+        return cls(counts, symbols, n_symbols, np.zeros(n_nodes, np.int64))
 
 
 @inline
