@@ -16,7 +16,7 @@ tasks <- list(
   tune = function() {
     list(
       function() mixvlmc::tune_vlmc(x, criterion = "BIC", initial = "extended", backend = "C++"),
-      function(tuned) mixvlmc::context_number(mixvlmc::as_vlmc(tuned))
+      function(tuned) as.numeric(logLik(mixvlmc::as_vlmc(tuned), initial = "extended"))
     )
   },
   cutoffs = function() {
@@ -35,7 +35,7 @@ tasks <- list(
   },
   score = function() {
     half <- seq_len(length(x) / 2)
-    model <- fit_context(x[half], 15)
+    model <- fit_context(x, 15)
     new <- x[-half]
     list(function() mixvlmc::loglikelihood(model, new, initial = "extended"), as.numeric)
   },

@@ -56,7 +56,7 @@ def cases(seed, bosque_tables):
         ("Context, fixed cutoff: 4 symbols, 1e6", dna(million), *context),
         ("The same: English, 1e6", partial(inputs.english, million), *context),
         ("Cutoff tuned by BIC: 4 symbols, 1e5", dna(100_000),
-         tasks.tune, "mixvlmc", "tune", 300, 0.05),
+         tasks.tune, "mixvlmc", "tune", 300, 0.001),
         ("2,000 cutoffs: binary, 3,496", binary(3_496),
          tasks.cutoffs, "mixvlmc", "cutoffs", 500, 0),
         ("Bayesian evidence, depth 10: 4 symbols, 1e6", dna(million),

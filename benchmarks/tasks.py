@@ -60,7 +60,7 @@ def context(X):
 
 
 def tune(X):
-    return lambda: VLMC("bic").fit(X), n_contexts
+    return lambda: VLMC("bic").fit(X), lambda model: model.log_likelihood_
 
 
 def cutoffs(X):
@@ -78,8 +78,8 @@ def evidence(X):
 
 
 def score(X):
-    old, new = np.hsplit(X, 2)
-    model = VLMC(15, smoothing=0).fit(old)
+    # Fitted on both halves, so that neither side meets a transition of probability 0.
+    model, new = VLMC(15, smoothing=0).fit(X), np.hsplit(X, 2)[1]
     return lambda: model.score_samples(new), np.sum
 
 

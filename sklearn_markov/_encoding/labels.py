@@ -70,9 +70,9 @@ def number_array(array: np.ndarray) -> Numbered:
 
 
 def _number_integers(array: np.ndarray) -> Numbered | None:
-    low, high = int(array.min()), int(array.max())
-    if low >= 0 and high < _SMALL_RANGE:
-        low = 0
+    low, high = 0, int(np.bitwise_or.reduce(array))  # one pass bounds small labels
+    if not 0 <= high < _SMALL_RANGE:
+        low, high = int(array.min()), int(array.max())
     if high - low >= _SMALL_RANGE or high >= 2**63:
         return None
     if low or array.dtype not in (np.int32, np.int64):

@@ -10,6 +10,7 @@ from scipy.special import entr
 
 from .._kernels.jit import frozen
 from .._kernels.sketch import fingerprint
+from .._kernels.translate import look_up
 
 
 def code_dtype(size: int) -> type[np.integer]:
@@ -148,11 +149,14 @@ def decode(codes: np.ndarray, alphabet: np.ndarray, *, as_text: bool) -> list[An
         )
         return list(codes if are_labels else alphabet.take(codes))
     letters = "".join(alphabet) + " "  # the last stands in for breaks
-    if letters.isascii():
-        table = letters.encode().ljust(256)
-        text = codes.tobytes().translate(table).decode("ascii")
-    else:
-        points = np.frombuffer(letters.encode("utf-32-le", "surrogatepass"), np.uint32)
-        text = points[codes].tobytes().decode("utf-32-le", "surrogatepass")
-    n_rows, width = codes.shape
-    return [text[row * width : (row + 1) * width] for row in range(n_rows)]
+    encoding, dtype = ("ascii", "u1") if letters.isascii() else ("utf-32-le", "<u4")
+    points = np.frombuffer(letters.encode(encoding, "surrogatepass"), dtype)
+    texts, (n_rows, width) = [], codes.shape
+    for block in np.array_split(
+        codes, min(codes.size >> 17, n_rows) or 1
+    ):  # fits the cache
+        letters_of_block = np.empty(block.size, dtype)
+        look_up(frozen(block.ravel()), points, letters_of_block)
+        text = str(letters_of_block.data, encoding, "surrogatepass")
+        texts += [text[row * width : (row + 1) * width] for row in range(len(block))]
+    return texts

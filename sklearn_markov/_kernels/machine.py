@@ -179,16 +179,19 @@ def score(
     scores: np.ndarray,
 ) -> None:
     """Score each sequence; also each position, unless ``scores`` is empty."""
-    opening = max(_child(links, 0, links.size), 0)
+    opening, reach = max(_child(links, 0, links.size), 0), links.depth[-1] + 1
     for sequence in range(len(totals)):
         node, total = opening, 0.0
+        last_opening = offsets[sequence] + reach
         for i in range(offsets[sequence] + 1, offsets[sequence + 1]):
             symbol = signed(codes[unsigned(i)])
             if symbol >= links.size:
-                is_gap = symbol == links.size
+                is_gap, last_opening = symbol == links.size, i + reach
                 value, node = (0.0, opening) if is_gap else (unseen, 0)
             else:
-                e, kind = find_entry(links, node, symbol), is_opening(links, node, codes, i)
+                e, kind = find_entry(links, node, symbol), unsigned(0)
+                if i <= last_opening:
+                    kind = is_opening(links, node, codes, i)
                 if e >= 0:
                     value = log_probability[kind, unsigned(e)]
                 else:

@@ -29,7 +29,7 @@ def accumulate(starts: np.ndarray, mixture: Mixture, chances: Chances) -> None:
             shared += mixture.shared[e]
             chances.own[0, e], chances.own[1, e], chances.shared[e] = own, opening, shared
             for part in range(first, min(signed(own * n_slices), n_slices)):
-                chances.guide[node, part] = e
+                chances.guide[node, part] = e if e < 1 << 15 else -1
 
 
 @inline
@@ -81,11 +81,12 @@ def sample(
         row, state = rows[r], seeds[r]
         for i, end in spans:
             node = descend(links, 0, row, i - 1)
+            last_opening = i + links.depth[-1]
             while i < end:
                 state, draw = next_uniform(state)
                 part = unsigned(signed(draw * n_slices))
                 e = signed(chances.guide[unsigned(node), part])
-                kind = is_opening(links, node, row, i)
+                kind = is_opening(links, node, row, i) if i <= last_opening else unsigned(0)
                 if e >= 0 and not kind:
                     symbol = signed(links.followers[unsigned(e)])
                 else:

@@ -18,6 +18,13 @@ def mark_present(
 
 
 @kernel
+def look_up(values: np.ndarray, table: np.ndarray, found: np.ndarray) -> None:
+    """As ``table.take(values)``, which would first widen the values to 64 bits."""
+    for i in range(len(values)):
+        found[i] = table[unsigned(values[i])]
+
+
+@kernel
 def translate(
     values: np.ndarray,
     bounds: np.ndarray,
@@ -35,9 +42,7 @@ def translate(
         end += 1
         if used[sequence]:
             row = values[bounds[sequence] : bounds[sequence + 1]]
-            target = codes[end : end + len(row)]
-            for i in range(len(row)):
-                target[i] = table[unsigned(row[i])]
+            look_up(row, table, codes[end : end + len(row)])
             end += len(row)
             while end > offsets[sequence] + 1 and codes[end - 1] == size:
                 end -= 1

@@ -103,7 +103,7 @@ class Predictor:
         # A guide pays when few of its slices are split, and it stays in the cache.
         n_slices = 1 << (24 * n_entries // n_nodes).bit_length()
         guide = np.full(
-            (n_nodes, n_slices if n_nodes * n_slices < 1 << 19 else 1), -1, np.int32
+            (n_nodes, n_slices if n_nodes * n_slices < 1 << 19 else 1), -1, np.int16
         )
         chances = sampling.Chances(np.empty((2, n_entries)), np.empty(n_entries), guide)
         sampling.accumulate(self.tree.links.starts, self._mixture, chances)
