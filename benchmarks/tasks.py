@@ -79,7 +79,7 @@ def evidence(X):
 
 def score(X):
     # Fitted on both halves, so that neither side meets a transition of probability 0.
-    model, new = VLMC(15, smoothing=0).fit(list(X)), np.hsplit(X, 2)[1]
+    model, new = VLMC(15, smoothing=0).fit(X), list(np.hsplit(X, 2)[1])
     return lambda: model.score_samples(new), np.sum
 
 

@@ -59,10 +59,10 @@ class VLMCClassifierCV(SequenceClassifier):
         The class labels.
     depth_ : int
         The deepest tree.
-    coef_ : ndarray of shape (depth_ + 1, 6)
+    coef_ : ndarray of shape (depth + 1, 6)
         The weight of each kind of evidence at each depth. The first column is the
         log-likelihood's.
-    class_coef_ : ndarray of shape (n_classes, 6 * (depth_ + 1) + 1)
+    class_coef_ : ndarray of shape (n_classes, 6 * (depth + 1) + 1)
         Each class's corrections for the mean evidence and, last, the length.
     intercept_ : ndarray of shape (n_classes,)
         The constant in each class's score.
