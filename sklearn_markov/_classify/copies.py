@@ -19,7 +19,7 @@ from ..tree._growth import full_tree
 from ..tree._predictor import Predictor
 from ..tree._smoothing import smooth
 
-_N_HASHES = 64
+_N_HASHES = 128
 _SIMILARITIES = (0.15, 0.3, 0.5, 0.7, 0.9, math.inf)  # Jaccard index of the words
 _LARGEST_GROUP = 0.1  # as a share of the distinct sequences
 _RECURRING = 4  # copies, when they are in several classes
