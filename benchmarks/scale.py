@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -79,6 +80,8 @@ def whole_process(name, X, models):
 
 
 def large_input():
+    with suppress(OSError):  # unless the corpus is not in the cache
+        whole_process("The Brazilian rhythm corpus", inputs.folha(), [VLMC()])
     X = dna(10**7)
     seconds = best_time(lambda: MarkovChain(5).fit(X))
     print(f"MarkovChain(5).fit on 1e7 bytes: {seconds * 100:.2f} ns a symbol")

@@ -36,8 +36,8 @@ class VLMC(CountingModel):
         Algorithm Context, which prunes node by node, or the tree with the best
         penalised likelihood, which splits a context fully or not at all.
     max_depth : int, default=None
-        The longest context. With a limit, the model keeps its counts and has
-        ``partial_fit``.
+        The longest context. Only with a limit does the model keep its counts, and
+        have ``partial_fit``.
     min_count : float, default=2
         How often a word must occur to be a node (``"context"``), or to be split
         (``"ctm"``).
