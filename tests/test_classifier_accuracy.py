@@ -110,8 +110,9 @@ def test_repeated_traces_get_their_frequencies(length):
     )
 
 
-def test_new_members_of_known_families():
-    generator = np.random.default_rng(0)
+@pytest.mark.parametrize("seed", range(4))
+def test_new_members_of_known_families(seed):
+    generator = np.random.default_rng(seed)
     ancestors = np.repeat(generator.integers(4, size=(40, 200)), 6, axis=0)
     y = np.repeat([0, 1], 120)
     X, new = (ancestors + (generator.random((2, *ancestors.shape)) < 0.03)) % 4

@@ -21,7 +21,7 @@ from .base import (
 )
 from .counts import FEATURES_AT_A_TIME, ClassCounts, bags_of, known_lengths
 from .folds import plan_folds, plan_splits
-from .out_of_fold import score_out_of_fold
+from .out_of_fold import evidence_of_a_twin, score_out_of_fold
 from .weighing import Weights, damping, learn_weights
 
 _MAX_DEPTH = 32
@@ -146,7 +146,7 @@ class VLMCClassifierCV(SequenceClassifier):
         counts, bags = ClassCounts.of(plan.sequences, plan.targets, len(classes), depth)
         prior = _prior(depth, totals * class_factors)
         held_out = score_out_of_fold(counts, bags, plan, class_factors)
-        weights = learn_weights(held_out, prior)
+        weights = learn_weights(held_out, prior, evidence_of_a_twin(counts, bags, plan))
         fitted: Attributes = {
             "classes_": classes,
             "alphabet_": sequences.alphabet,

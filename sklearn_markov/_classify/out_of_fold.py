@@ -9,6 +9,7 @@ from .weighing import HeldOut
 
 _LARGE_ALPHABET = 0.001  # as a share of the length of the data
 _FEW_SYMBOLS = 200_000
+_TWINS = 60  # sequences to average over
 
 
 def score_out_of_fold(
@@ -41,6 +42,14 @@ def score_out_of_fold(
         parts.append((evidence, lengths, targets[rows], importance[rows], folds))
     held_out = HeldOut(*map(np.concatenate, zip(*parts, strict=True)))
     return held_out if held_out.lengths.all() else held_out.take(held_out.lengths > 0)
+
+
+def evidence_of_a_twin(counts: ClassCounts, bags: Bags, plan: Plan) -> np.ndarray:
+    """How a class's evidence stands out for a sequence that it has already seen."""
+    rows = np.flatnonzero(plan.sequences.content_ranks < _TWINS)
+    evidence = counts.evidence(bags, rows)
+    own = evidence[np.arange(len(rows)), plan.targets[rows]] - evidence.mean(axis=1)
+    return plan.sequences.each_weight[rows] @ own
 
 
 def _thin_out(

@@ -18,6 +18,7 @@ _LEAST_LENGTH_SPREAD = 0.1  # relative to the mean
 # Below this many rows the weights overfit, so they are cross-validated in turn.
 _FEW_ROWS = 500
 _N_PARTS = 5
+_LEAST_TRUST = 0.5  # in a twin, as a share of the prior's
 _CONFIDENCES = np.linspace(0, 1.5, 61)
 
 _thread_pools = cache(ThreadpoolController)
@@ -61,7 +62,7 @@ def damping(lengths: np.ndarray, shortest: int) -> np.ndarray:
     return 1 / np.sqrt(np.maximum(lengths, shortest))
 
 
-def learn_weights(held_out: HeldOut, prior: Weights) -> Weights:
+def learn_weights(held_out: HeldOut, prior: Weights, twin: np.ndarray) -> Weights:
     """Fit on out-of-fold evidence, shrinking towards ``prior`` where rows are few."""
     if len(np.unique(held_out.targets)) < 2:
         return prior
@@ -69,7 +70,7 @@ def learn_weights(held_out: HeldOut, prior: Weights) -> Weights:
     prior = prior._replace(shortest=int(held_out.lengths.min()))
     # NumPy's and SciPy's thread pools fight over matrices this small.
     with _thread_pools().limit(limits=1):
-        weights = _fit(held_out, prior)
+        weights = _trusting_twins(_fit(held_out, prior), prior, twin)
         if len(held_out.targets) >= _FEW_ROWS:
             return weights
         confidence = _confidence(held_out, prior)
@@ -79,6 +80,20 @@ def learn_weights(held_out: HeldOut, prior: Weights) -> Weights:
         confidence * weights.intercept + (1 - confidence) * np.nan_to_num(prior.intercept),
         prior.shortest,
     )
+
+
+def _trusting_twins(weights: Weights, prior: Weights, twin: np.ndarray) -> Weights:
+    """Move towards the prior until resembling a class's own sequence speaks for it.
+
+    Twins share a fold, so no row shows what one is worth, and chance could
+    otherwise turn their overwhelming evidence against their class.
+    """
+    learnt, assumed = weights.shared @ twin, prior.shared @ twin
+    if assumed <= 0 or learnt >= _LEAST_TRUST * assumed:
+        return weights
+    kept = (1 - _LEAST_TRUST) * assumed / (assumed - learnt)
+    shared = kept * weights.shared + (1 - kept) * prior.shared
+    return weights._replace(shared=shared)
 
 
 def _confidence(held_out: HeldOut, prior: Weights) -> float:
