@@ -26,6 +26,7 @@ class Plan(NamedTuple):
     targets: np.ndarray
     observations: np.ndarray  # how many independent ones each sequence is worth
     splits: list[Split]
+    hides_twins: bool  # most sequences are held out with all their copies
 
 
 def plan_folds(
@@ -33,6 +34,7 @@ def plan_folds(
 ) -> Plan:
     """Folds that follow from the content of the data, whatever its order."""
     is_commonplace = are_commonplace(sequences, targets)
+    hides_twins = np.average(is_commonplace, weights=sequences.each_weight) < 0.5
     rows, weights = regroup_copies(sequences, targets, groups, is_commonplace, n_folds)
     sequences, targets = sequences.take(rows).weighted(weights), targets[rows]
     joined, observations = _group(
@@ -43,7 +45,7 @@ def plan_folds(
     joined = _break_up_only_groups(joined[rows], targets, sequences.lengths > 0)
     folds = _deal_folds(joined, targets, sequences.each_weight, n_folds)
     splits = [(np.flatnonzero(folds == fold),) * 2 for fold in np.unique(folds)]
-    return Plan(sequences, targets, observations, splits)
+    return Plan(sequences, targets, observations, splits, bool(hides_twins))
 
 
 def plan_splits(
@@ -54,6 +56,7 @@ def plan_splits(
 
     splitter = check_cv(cv, targets, classifier=True)
     is_commonplace = are_commonplace(sequences, targets)
+    hides_twins = np.average(is_commonplace, weights=sequences.each_weight) < 0.5
     joined, observations = _group(sequences, targets, groups, is_commonplace)
     routing = getattr(splitter, "get_metadata_routing", None)
     wants_groups = routing is None or routing().consumes("split", ["groups"])
@@ -66,7 +69,7 @@ def plan_splits(
     ]
     if not splits:
         raise ValueError("cv gave no splits. Pass a number of folds, or a fresh iterable.")
-    return Plan(sequences, targets, observations, splits)
+    return Plan(sequences, targets, observations, splits, bool(hides_twins))
 
 
 def _group(

@@ -45,8 +45,11 @@ def score_out_of_fold(
 
 
 def evidence_of_a_twin(counts: ClassCounts, bags: Bags, plan: Plan) -> np.ndarray:
-    """How a class's evidence stands out for a sequence that it has already seen."""
-    rows = np.flatnonzero(plan.sequences.content_ranks < _TWINS)
+    """How a class's evidence stands out for a sequence that it has already seen.
+
+    It is 0 where the folds themselves show what that is worth.
+    """
+    rows = np.flatnonzero(plan.sequences.content_ranks < _TWINS * plan.hides_twins)
     evidence = counts.evidence(bags, rows)
     own = evidence[np.arange(len(rows)), plan.targets[rows]] - evidence.mean(axis=1)
     return plan.sequences.each_weight[rows] @ own
