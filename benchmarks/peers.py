@@ -61,7 +61,7 @@ def cases(seed, bosque_tables):
          tasks.cutoffs, "mixvlmc", "cutoffs", 500, 0),
         ("Bayesian evidence, depth 10: 4 symbols, 1e6", dna(million),
          tasks.evidence, "BCT", "evidence", 10, 1e-9),
-        ("Log-likelihood of 1e6 new symbols", dna(2 * million),
+        ("Log-likelihood of 1e6 symbols", dna(2 * million),
          tasks.score, "mixvlmc", "score", 5, 0.001),
         ("Sampling 1e6 symbols", dna(million), tasks.sample, "VLMC", "sample", 2, 0.01),
         ("Exact shuffles, order 2: 1e5 x 99", dna(100_000),
