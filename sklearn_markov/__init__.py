@@ -3,14 +3,14 @@
 from importlib import import_module
 from typing import Any
 
-from ._bayesian_context_tree import BayesianContextTree
 from ._classify.calibrated import VLMCClassifierCV
 from ._classify.generative import VLMCClassifier
 from ._export import export_graphviz, export_text
-from ._incremental import merge_models
-from ._markov_chain import MarkovChain
-from ._order_selector import MarkovOrderSelector
-from ._vlmc import VLMC
+from ._models.bayesian import BayesianContextTree
+from ._models.chain import MarkovChain
+from ._models.incremental import merge_models
+from ._models.selector import MarkovOrderSelector
+from ._models.vlmc import VLMC
 
 __version__ = "0.1.0"
 

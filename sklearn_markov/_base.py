@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from ._counts import WordCounts
+from ._counting.words import WordCounts
 from ._encoding import (
     Batch,
     Sequences,
@@ -17,7 +17,7 @@ from ._encoding import (
     encode_training,
     read_batch,
 )
-from .tree._tree import Tree
+from ._tree.tree import Tree
 
 FORMAT = 1
 

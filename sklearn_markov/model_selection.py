@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from sklearn.model_selection import BaseCrossValidator
 
-from ._checks import check_integer
 from ._encoding import read_rows
+from ._utils.checks import check_integer
 
 __all__ = ["InSampleSplit", "split_sequence"]
 

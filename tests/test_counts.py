@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sklearn_markov._counts import count_words, merge_counts
+from sklearn_markov._counting.words import count_words, merge_counts
 from sklearn_markov._encoding import check_weights, encode_training, read_batch
 
 

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from scipy.stats import binomtest, chisquare
 
 from sklearn_markov import VLMC, BayesianContextTree, MarkovChain, MarkovOrderSelector
-from sklearn_markov.tree._smoothing import DISCOUNT, STRENGTH
+from sklearn_markov._tree.smooth import DISCOUNT, STRENGTH
 
 MODELS = [
     MarkovChain(),

@@ -10,10 +10,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sklearn_markov import VLMC, MarkovChain
+from sklearn_markov._counting import rows as _rows
 from sklearn_markov._encoding import check_weights, encode_training, read_batch
 from sklearn_markov._kernels.suffix_array import suffix_array
+from sklearn_markov._tree import grow as _growth
 from sklearn_markov.datasets import make_markov_chain
-from sklearn_markov.tree import _growth, _rows
 
 METHODS = st.sampled_from(["context", "ctm"])
 DEPTHS = st.sampled_from([None, 0, 1, 3, 40])

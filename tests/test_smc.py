@@ -6,8 +6,8 @@ from joblib import parallel_config
 from sklearn_markov import VLMC
 from sklearn_markov._encoding import encode_training, read_batch
 from sklearn_markov._kernels.resample import Tally, resampled_gains
+from sklearn_markov._tree.smc import _cut_blocks
 from sklearn_markov.datasets import make_markov_chain
-from sklearn_markov.tree._smc import _cut_blocks
 
 TRUTH = VLMC.from_contexts(
     {"1": [1, 0], "10": [0.2, 0.8], "100": [0.3, 0.7], "000": [0.6, 0.4]}

@@ -10,9 +10,9 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
 from .._base import SequenceEstimator
-from .._checks import check_integer, require_memory
 from .._encoding import Sequences, is_missing
-from ..tree._tree import Tree
+from .._tree.tree import Tree
+from .._utils.checks import check_integer, require_memory
 
 _CANDIDATES_A_CLASS = 5_000
 

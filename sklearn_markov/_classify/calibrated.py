@@ -8,10 +8,10 @@ from sklearn.utils import column_or_1d
 from sklearn.utils.class_weight import compute_class_weight
 
 from .._base import Attributes
-from .._checks import check_choice, check_integer
 from .._encoding import Sequences, number_objects
 from .._kernels.evidence import N_KINDS, RATIO, Cells
-from ..tree._tree import Tree
+from .._tree.tree import Tree
+from .._utils.checks import check_choice, check_integer
 from .base import (
     SequenceClassifier,
     Transitions,

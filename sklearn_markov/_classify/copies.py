@@ -12,12 +12,12 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from .._counts import count_words
+from .._counting.words import count_words
 from .._encoding import Sequences
 from .._kernels.sketch import sketch
-from ..tree._growth import full_tree
-from ..tree._predictor import Predictor
-from ..tree._smoothing import smooth
+from .._tree.grow import full_tree
+from .._tree.predict import Predictor
+from .._tree.smooth import smooth
 
 _N_HASHES = 128
 _SIMILARITIES = (0.15, 0.3, 0.5, 0.7, 0.9, math.inf)  # Jaccard index of the words

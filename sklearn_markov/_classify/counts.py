@@ -6,8 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
-from .._checks import require_memory
-from .._counts import count_words
+from .._counting.words import count_words
 from .._encoding import Sequences
 from .._kernels.evidence import (
     ITEM,
@@ -20,9 +19,10 @@ from .._kernels.evidence import (
     list_cells,
     tally,
 )
-from ..tree._growth import full_tree
-from ..tree._predictor import deepest_nodes
-from ..tree._tree import Tree
+from .._tree.grow import full_tree
+from .._tree.predict import deepest_nodes
+from .._tree.tree import Tree
+from .._utils.checks import require_memory
 
 FEATURES_AT_A_TIME = 10_000_000
 

@@ -11,7 +11,6 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import unique_labels
 
 from .._base import Attributes
-from .._checks import check_amount
 from .._encoding import (
     Sequences,
     check_weights,
@@ -19,10 +18,11 @@ from .._encoding import (
     label_codes,
     union_of_alphabets,
 )
-from .._incremental import Counted, learns_in_parts, pool
-from .._random import RandomState
-from .._vlmc import CRITERIA, VLMC
-from ..tree._tree import Tree
+from .._models.incremental import Counted, learns_in_parts, pool
+from .._models.vlmc import CRITERIA, VLMC
+from .._tree.tree import Tree
+from .._utils.checks import check_amount
+from .._utils.random import RandomState
 from .base import (
     SequenceClassifier,
     Transitions,

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.sparse import issparse
 
-from .._checks import MAX_SYMBOLS, require_memory
+from .._utils.checks import MAX_SYMBOLS, require_memory
 from .doubts import doubt_about_table, doubt_about_texts
 from .labels import Numbered, is_missing, number_array, number_objects, number_text
 

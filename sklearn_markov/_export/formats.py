@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from .._bayesian_context_tree import BayesianContextTree
-from .._checks import check_integer
-from .._model import as_sequence_model
+from .._models.base import as_sequence_model
+from .._models.bayesian import BayesianContextTree
+from .._utils.checks import check_integer
 from .names import counted, number
 from .outline import Branch, Outline, limit, most_probable
 

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from .._checks import check_integer
 from .._encoding import label_codes, union_of_alphabets
-from .._model import SequenceModel
+from .._models.base import SequenceModel
+from .._utils.checks import check_integer
 from .names import symbol_names
 
 ABSENT = -1

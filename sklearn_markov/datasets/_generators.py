@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from .._checks import MAX_DEPTH, check_amount, check_integer, require_memory
-from .._random import RandomState, draw_seeds
-from .._vlmc import VLMC
-from ..tree._predictor import Predictor
-from ..tree._smoothing import smooth
-from ..tree._states import stated_chain
+from .._models.vlmc import VLMC
+from .._tree.predict import Predictor
+from .._tree.smooth import smooth
+from .._tree.states import stated_chain
+from .._utils.checks import MAX_DEPTH, check_amount, check_integer, require_memory
+from .._utils.random import RandomState, draw_seeds
 
 _PAPER_RANGE = (0.16, 0.84)
 

@@ -2,7 +2,7 @@
 
 from typing import Any, Self
 
-from .._model import as_sequence_model
+from .._models.base import as_sequence_model
 from ._base import Display
 from ._tree_chart import TreeChart
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from .._base import innermost
 from .._export.names import counted
-from .._vlmc import VLMC
+from .._models.vlmc import VLMC
 from ._base import Display, add_legend, axes_size, use_decade_ticks
 
 

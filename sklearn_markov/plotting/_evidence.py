@@ -9,7 +9,7 @@ from .._base import innermost
 from .._classify.base import SequenceClassifier
 from .._encoding import read_rows
 from .._export.names import symbol_names, visible
-from .._model import as_sequence_model
+from .._models.base import as_sequence_model
 from ._base import (
     LITERAL,
     Display,

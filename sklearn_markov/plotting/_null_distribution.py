@@ -6,8 +6,8 @@ import numpy as np
 from scipy.stats import chi2
 from sklearn.utils.validation import check_is_fitted
 
-from .._checks import check_integer
 from .._export.names import counted
+from .._utils.checks import check_integer
 from ..stats import MarkovTestResult, order_test
 from ._base import Display, add_legend, axes_size, font_size
 from ._order_selection import check_selector

@@ -6,8 +6,8 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from .._checks import check_choice
-from .._order_selector import MarkovOrderSelector
+from .._models.selector import MarkovOrderSelector
+from .._utils.checks import check_choice
 from ._base import Display, add_legend, use_decade_ticks, use_whole_ticks
 
 _SCORES = {

@@ -7,7 +7,7 @@ import numpy as np
 
 from .._export.names import counted, number
 from .._export.outline import ABSENT, Branch, Outline, limit
-from .._model import SequenceModel
+from .._models.base import SequenceModel
 from ._base import LITERAL, axes_size, fitted, font_size, text_width
 
 # Light enough to carry black text.

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 from .._export.names import visible
-from .._model import as_sequence_model
+from .._models.base import as_sequence_model
 from ._base import Display
 from ._tree_chart import TreeChart
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from .._checks import require_memory
-from .._counts import WordCounts, count_words
+from .._counting.words import WordCounts, count_words
 from .._encoding import Batch, Sequences, encode_training, read_batch
+from .._utils.checks import require_memory
 
 
 def read_data(x: Any, *, allow_bare: bool = True) -> tuple[Batch, Sequences]:

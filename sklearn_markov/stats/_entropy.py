@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from scipy.special import xlogy
 
-from .._checks import MAX_DEPTH, check_choice, check_integer
-from .._counts import WordCounts
+from .._counting.words import WordCounts
+from .._utils.checks import MAX_DEPTH, check_choice, check_integer
 from ._circle import read_data, words_of
 
 

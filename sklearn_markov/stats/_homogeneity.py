@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from .._checks import MAX_DEPTH, MAX_SURROGATES, check_integer
-from .._counts import count_words
+from .._counting.words import count_words
 from .._encoding import read_rows
 from .._kernels.pearson import contrast, permuted_contrasts
-from .._parallel import map_seeds
-from .._random import RandomState, draw_seeds
-from ..tree._features import first_node_at, word_matrix
-from ..tree._growth import full_tree
+from .._tree.features import first_node_at, word_matrix
+from .._tree.grow import full_tree
+from .._utils.checks import MAX_DEPTH, MAX_SURROGATES, check_integer
+from .._utils.parallel import map_seeds
+from .._utils.random import RandomState, draw_seeds
 from ._circle import read_data
 from ._entropy import require_history
 from ._result import MarkovTestResult, ranked

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from scipy.special import gammaln, logsumexp
 
-from .._counts import WordCounts, count_words
+from .._counting.words import WordCounts, count_words
 from .._encoding import Sequences
-from ..tree._growth import full_tree
-from ..tree._predictor import Predictor
-from ..tree._selection import criterion_weight
-from ..tree._smoothing import smooth
+from .._tree.grow import full_tree
+from .._tree.predict import Predictor
+from .._tree.select import criterion_weight
+from .._tree.smooth import smooth
 
 MOST_AUTOMATIC_ORDER = 12
 _CONCENTRATIONS = 2.0 ** np.arange(-5, 3)

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from .._checks import require_memory
-from .._counts import WordCounts
+from .._counting.words import WordCounts
 from .._encoding import Sequences
-from .._random import RandomState, draw_seeds
+from .._utils.checks import require_memory
+from .._utils.random import RandomState, draw_seeds
 from ._order_test import OrderTest
 from ._surrogates import SAMPLERS
 

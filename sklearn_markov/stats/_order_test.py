@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from .._checks import MAX_DEPTH, MAX_SURROGATES, check_choice, check_integer
-from .._counts import WordCounts, count_words
+from .._counting.words import WordCounts, count_words
 from .._encoding import Sequences
 from .._kernels.tables import word_entropies
-from .._parallel import map_seeds
-from .._random import RandomState, draw_seeds
+from .._utils.checks import MAX_DEPTH, MAX_SURROGATES, check_choice, check_integer
+from .._utils.parallel import map_seeds
+from .._utils.random import RandomState, draw_seeds
 from ._circle import read_data, words_of, wrapped
 from ._entropy import require_history, word_entropy
 from ._result import MarkovTestResult, at_or_below, ranked

@@ -5,21 +5,21 @@ from typing import Any
 
 import numpy as np
 
-from .._checks import (
+from .._counting.words import count_words
+from .._encoding import Sequences, like, read_rows
+from .._kernels.euler import Graph, draw_paths, list_exits, number_vertices
+from .._tree.grow import full_tree
+from .._tree.predict import Predictor, deepest_nodes
+from .._tree.smooth import smooth
+from .._utils.checks import (
     MAX_DEPTH,
     MAX_SURROGATES,
     check_choice,
     check_integer,
     require_memory,
 )
-from .._counts import count_words
-from .._encoding import Sequences, like, read_rows
-from .._kernels.euler import Graph, draw_paths, list_exits, number_vertices
-from .._parallel import map_seeds
-from .._random import RandomState, draw_seeds
-from ..tree._growth import full_tree
-from ..tree._predictor import Predictor, deepest_nodes
-from ..tree._smoothing import smooth
+from .._utils.parallel import map_seeds
+from .._utils.random import RandomState, draw_seeds
 from ._circle import read_data, words_of, wrapped
 
 

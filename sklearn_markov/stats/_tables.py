@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 from scipy.special import chdtrc, gammaln, xlogy
 
-from .._counts import WordCounts
+from .._counting.words import WordCounts
 from .._kernels.pearson import summed_moments
 from .._kernels.tables import BALLS_A_DRAW, Margins, redraw_tables
 from ._result import MarkovTestResult

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.special import ndtri
 
-from .._checks import require_memory
-from ._predictor import Predictor
+from .._utils.checks import require_memory
+from .predict import Predictor
 
 
 def context_table(

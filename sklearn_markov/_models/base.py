@@ -6,17 +6,17 @@ import numpy as np
 from sklearn.base import DensityMixin
 from sklearn.utils.validation import check_is_fitted
 
-from ._base import Attributes, SequenceEstimator, innermost
-from ._checks import check_fraction, check_integer, require_memory
-from ._encoding import Sequences, check_weights, decode, encode_new, read_batch
-from ._random import RandomState, draw_seeds
-from .tree._likelihood import maximum_log_likelihood
-from .tree._predictor import Predictor, deepest_nodes
-from .tree._rates import divergence_rate, entropy_rate
-from .tree._selection import criterion_weight
-from .tree._smoothing import smooth
-from .tree._table import context_table
-from .tree._tree import Tree
+from .._base import Attributes, SequenceEstimator, innermost
+from .._encoding import Sequences, check_weights, decode, encode_new, read_batch
+from .._tree.likelihood import maximum_log_likelihood
+from .._tree.predict import Predictor, deepest_nodes
+from .._tree.rates import divergence_rate, entropy_rate
+from .._tree.select import criterion_weight
+from .._tree.smooth import smooth
+from .._tree.table import context_table
+from .._tree.tree import Tree
+from .._utils.checks import check_fraction, check_integer, require_memory
+from .._utils.random import RandomState, draw_seeds
 
 
 class SequenceModel(DensityMixin, SequenceEstimator):

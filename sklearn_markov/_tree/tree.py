@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from .._checks import require_memory
 from .._kernels.jit import frozen
 from .._kernels.machine import Links, link
 from .._kernels.paths import ROUNDING, add_nodes_in_turn
+from .._utils.checks import require_memory
 
 
 class Fit(NamedTuple):

@@ -8,7 +8,7 @@ predicted from all that follows its word.
 import numpy as np
 
 from .._kernels.machine import Mixture
-from ._tree import Tree
+from .tree import Tree
 
 SMOOTHINGS = ("kneser-ney", "witten-bell")
 

@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from ._base import Attributes
-from ._checks import MAX_DEPTH, check_amount, check_integer
-from ._counts import WordCounts
-from ._incremental import CountingModel
-from ._model import describe
-from .tree._growth import full_tree
-from .tree._smoothing import SMOOTHINGS
+from .._base import Attributes
+from .._counting.words import WordCounts
+from .._tree.grow import full_tree
+from .._tree.smooth import SMOOTHINGS
+from .._utils.checks import MAX_DEPTH, check_amount, check_integer
+from .base import describe
+from .incremental import CountingModel
 
 
 class MarkovChain(CountingModel):

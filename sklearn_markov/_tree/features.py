@@ -5,8 +5,8 @@ from scipy.sparse import csr_array
 
 from .._encoding import Sequences
 from .._kernels.machine import find_entries
-from ._predictor import deepest_nodes
-from ._tree import Tree
+from .predict import deepest_nodes
+from .tree import Tree
 
 
 def first_node_at(tree: Tree, depth: int) -> int:

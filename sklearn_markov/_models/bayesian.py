@@ -9,13 +9,13 @@ import numpy as np
 from sklearn.utils import Bunch
 from sklearn.utils.validation import check_is_fitted
 
-from ._base import Attributes
-from ._checks import MAX_DEPTH, check_integer, require_memory
-from ._counts import WordCounts
-from ._incremental import CountingModel, pool
-from ._model import describe
-from .tree._bayes import Posterior, Prior
-from .tree._predictor import Predictor
+from .._base import Attributes
+from .._counting.words import WordCounts
+from .._tree.bayes import Posterior, Prior
+from .._tree.predict import Predictor
+from .._utils.checks import MAX_DEPTH, check_integer, require_memory
+from .base import describe
+from .incremental import CountingModel, pool
 
 
 class BayesianContextTree(CountingModel):

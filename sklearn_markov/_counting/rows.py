@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._checks import require_memory
-from .._counts import Packing, WordCounts
 from .._encoding import Sequences
 from .._kernels.grow import Layout
 from .._kernels.jit import frozen
 from .._kernels.suffix_array import suffix_array
+from .._utils.checks import require_memory
+from .words import Packing, WordCounts
 
 _NO_TEXT = frozen(np.empty(0, np.uint8))
 _NO_WEIGHTS = frozen(np.empty(0, np.uint32))

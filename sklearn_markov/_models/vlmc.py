@@ -6,18 +6,18 @@ from typing import Any, Self
 
 from sklearn.utils import Bunch
 
-from ._base import Attributes
-from ._checks import MAX_DEPTH, check_amount, check_choice, check_integer
-from ._counts import WordCounts
-from ._encoding import Sequences
-from ._incremental import CountingModel
-from ._model import describe
-from ._random import RandomState, draw_seeds
-from .tree._selection import METHODS, Selector
-from .tree._smc import renewal_word, smallest_maximizer
-from .tree._smoothing import SMOOTHINGS
-from .tree._stated import stated_tree
-from .tree._tree import Tree
+from .._base import Attributes
+from .._counting.words import WordCounts
+from .._encoding import Sequences
+from .._tree.select import METHODS, Selector
+from .._tree.smc import renewal_word, smallest_maximizer
+from .._tree.smooth import SMOOTHINGS
+from .._tree.stated import stated_tree
+from .._tree.tree import Tree
+from .._utils.checks import MAX_DEPTH, check_amount, check_choice, check_integer
+from .._utils.random import RandomState, draw_seeds
+from .base import describe
+from .incremental import CountingModel
 
 CRITERIA = ("bic", "aic", "smc")
 

@@ -7,10 +7,10 @@ from scipy.sparse import csr_array, eye_array
 from scipy.sparse.csgraph import breadth_first_order, connected_components
 from scipy.sparse.linalg import spsolve
 
-from .._checks import require_memory
 from .._encoding import Sequences, code_dtype
-from ._predictor import final_nodes
-from ._tree import Tree
+from .._utils.checks import require_memory
+from .predict import final_nodes
+from .tree import Tree
 
 _MOST_STATES_TO_FACTORISE = 5_000
 _MOST_ITERATIONS = 100_000

@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from .._checks import require_memory
 from .._encoding import Sequences, code_dtype
 from .._kernels import machine, sampling
-from ._tree import Tree
+from .._utils.checks import require_memory
+from .tree import Tree
 
 _NO_SCORES = np.empty(0)
 _CELLS_AT_A_TIME = 1 << 22

@@ -6,13 +6,13 @@ import numpy as np
 from scipy.optimize import isotonic_regression
 from scipy.special import stdtr
 
-from .._checks import require_memory
 from .._encoding import Sequences, label_codes
 from .._kernels.resample import Blocks, Tally, resampled_gains
 from .._kernels.sketch import fingerprint
-from .._parallel import map_seeds
-from ._selection import Path, Selector, tolerance
-from ._tree import Tree
+from .._utils.checks import require_memory
+from .._utils.parallel import map_seeds
+from .select import Path, Selector, tolerance
+from .tree import Tree
 
 _SIZES = (0.3, 0.9)  # of the resamples, as shares of the data
 _EXPONENT = 0.9

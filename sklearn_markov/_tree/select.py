@@ -6,11 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from .._counts import WordCounts
+from .._counting.words import WordCounts
 from .._kernels.grow import KEEP_BY_GAIN, KEEP_BY_PENALTY
 from .._kernels.paths import critical_penalties
-from ._growth import Source, grow
-from ._tree import Tree
+from .grow import Source, grow
+from .tree import Tree
 
 METHODS = ("context", "ctm")
 

@@ -8,13 +8,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import gammaln
 
-from .._counts import WordCounts
+from .._counting.words import WordCounts
 from .._kernels.bayes import WEIGHED, mark_map_tree, spread_posterior, weigh
 from .._kernels.machine import Mixture
-from ._growth import grow
-from ._predictor import Predictor
-from ._selection import tolerance
-from ._tree import Tree
+from .grow import grow
+from .predict import Predictor
+from .select import tolerance
+from .tree import Tree
 
 Word = tuple[int, ...]  # codes, most recent symbol first
 

@@ -8,10 +8,10 @@ from sklearn.base import clone
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from ._base import Attributes, SequenceEstimator
-from ._counts import WordCounts, count_words, merge_counts
-from ._encoding import Sequences, union_of_alphabets
-from ._model import SequenceModel
+from .._base import Attributes, SequenceEstimator
+from .._counting.words import WordCounts, count_words, merge_counts
+from .._encoding import Sequences, union_of_alphabets
+from .base import SequenceModel
 
 Counted = tuple[WordCounts, np.ndarray]  # with the alphabet of its codes
 _Mergeable = TypeVar("_Mergeable", bound=SequenceEstimator)

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from .._checks import MAX_SYMBOLS, require_memory
-from .._counts import WordCounts
+from .._counting.rows import Rows, position_rows, word_rows
+from .._counting.words import WordCounts
 from .._encoding import Sequences
 from .._kernels import grow as kernel
-from ._rows import Rows, position_rows, word_rows
-from ._tree import Tree
+from .._utils.checks import MAX_SYMBOLS, require_memory
+from .tree import Tree
 
 Source = WordCounts | Sequences  # counts limit the depth; sequences do not
 

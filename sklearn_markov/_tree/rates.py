@@ -6,8 +6,8 @@ import numpy as np
 from scipy.special import entr, rel_entr
 
 from .._encoding import label_codes
-from ._predictor import Predictor
-from ._states import nodes_of_words, occupancy, tree_of_words
+from .predict import Predictor
+from .states import nodes_of_words, occupancy, tree_of_words
 
 
 def entropy_rate(predictor: Predictor) -> float:

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from .._checks import MAX_DEPTH, check_integer, require_memory
 from .._encoding import check_alphabet, label_codes
-from ._states import nodes_of_words, occupancy, tree_of_words
-from ._tree import Tree
+from .._utils.checks import MAX_DEPTH, check_integer, require_memory
+from .states import nodes_of_words, occupancy, tree_of_words
+from .tree import Tree
 
 
 def stated_tree(

@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from ._checks import require_memory
-from ._encoding import Sequences, code_dtype, label_codes
-from ._kernels.words import collapse_sorted, list_dense, pack_keys, tally_dense
+from .._encoding import Sequences, code_dtype, label_codes
+from .._kernels.words import collapse_sorted, list_dense, pack_keys, tally_dense
+from .._utils.checks import require_memory
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,11 @@ from scipy.special import softmax
 from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from ._checks import (
+from .._counting.words import WordCounts, count_words
+from .._encoding import Sequences
+from .._tree.features import first_node_at, word_matrix
+from .._tree.select import tolerance
+from .._utils.checks import (
     MAX_DEPTH,
     MAX_SURROGATES,
     check_amount,
@@ -18,23 +22,19 @@ from ._checks import (
     check_integer,
     require_memory,
 )
-from ._counts import WordCounts, count_words
-from ._encoding import Sequences
-from ._markov_chain import MarkovChain
-from ._model import SequenceModel
-from ._random import RandomState
-from .stats._circle import words_of
-from .stats._entropy import word_entropy
-from .stats._order_criteria import (
+from .._utils.random import RandomState
+from ..stats._circle import words_of
+from ..stats._entropy import word_entropy
+from ..stats._order_criteria import (
     held_out_scores,
     information_criteria,
     log_evidence,
     supported_words,
 )
-from .stats._order_rules import RULES, choose_order, run_tests
-from .stats._order_test import TESTS, OrderTest
-from .tree._features import first_node_at, word_matrix
-from .tree._selection import tolerance
+from ..stats._order_rules import RULES, choose_order, run_tests
+from ..stats._order_test import TESTS, OrderTest
+from .base import SequenceModel
+from .chain import MarkovChain
 
 
 class MarkovOrderSelector(TransformerMixin, SequenceModel):

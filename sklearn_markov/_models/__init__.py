@@ -1,0 +1,1 @@
+"""The sequence models: they validate, call down and keep the result."""
