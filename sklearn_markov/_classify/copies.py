@@ -14,7 +14,7 @@ from scipy.sparse.csgraph import connected_components
 
 from .._counting.words import count_words
 from .._encoding import Sequences
-from .._kernels.sketch import sketch
+from .._kernels.sketch import min_hashes
 from .._tree.grow import full_tree
 from .._tree.predict import Predictor
 from .._tree.smooth import smooth
@@ -89,12 +89,7 @@ def vary_within(values: np.ndarray, keys: np.ndarray, n_keys: int) -> np.ndarray
 def _sketches(sequences: Sequences) -> np.ndarray:
     # Words long enough that unrelated sequences seldom share one.
     width = math.ceil(1.2 * sequences.resolving_length) + 1
-    multipliers = np.random.default_rng(0).integers(2**32, size=_N_HASHES, dtype=np.uint32)
-    minima = np.full((len(sequences), _N_HASHES), 2**32 - 1, np.uint32)
-    sketch(
-        sequences.codes, sequences.ranks, sequences.offsets, width, multipliers | 1, minima
-    )  # fmt: skip
-    return minima
+    return min_hashes(sequences.codes, sequences.ranks, sequences.offsets, width, _N_HASHES)
 
 
 def _similar_pairs(sketches: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import entr
 
 from .._kernels.jit import frozen
-from .._kernels.sketch import fingerprint
+from .._kernels.sketch import fingerprints
 from .._kernels.translate import look_up
 
 
@@ -86,8 +86,7 @@ class Sequences:
     @cached_property
     def content_ranks(self) -> np.ndarray:
         """A number for each sequence, equal for copies, in an order that looks random."""
-        prints = np.empty(len(self), np.uint64)
-        fingerprint(self.codes, self.ranks, self.offsets, prints)
+        prints = fingerprints(self.codes, self.ranks, self.offsets)
         return np.unique(prints, return_inverse=True)[1]
 
     def by_position(self, values: np.ndarray) -> np.ndarray:

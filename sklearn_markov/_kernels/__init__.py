@@ -1,4 +1,4 @@
-"""Compiled loops: arrays in, arrays out.
+"""Compiled loops, each behind a function that allocates its arrays and returns them.
 
 Every kernel that reads encoded sequences relies on one layout. With an alphabet
 of ``size`` symbols, codes below ``size`` are symbols, ``size`` is a break (before

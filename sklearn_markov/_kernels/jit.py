@@ -1,6 +1,8 @@
 """The one way in which kernels are compiled."""
 
+import hashlib
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numba
@@ -11,13 +13,30 @@ signed: Callable[[Any], Any] = np.int64
 unsigned: Callable[[Any], Any] = np.uint64
 
 
+def _source_digest() -> str:
+    """A hash of every kernel's source, and of the file that holds the version."""
+    folder = Path(__file__).parent
+    sources = [*sorted(folder.glob("*.py")), *folder.parent.glob("__init__.py")]
+    return hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()[:12]
+
+
+def _without_reference_counting() -> dict[str, bool]:
+    """numba's private option for that, if this version has it."""
+    target = getattr(numba.njit(lambda: None), "targetdescr", None)
+    return {"_nrt": False} if hasattr(getattr(target, "options", None), "_nrt") else {}
+
+
+_SOURCE_DIGEST = _source_digest()
+_NO_ALLOCATION = _without_reference_counting()
+
+
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a loop that allocates nothing: its caller passes every array.
 
     That lets numba leave out reference counting, which otherwise takes most of
     the time in loops that pass arrays to inlined steps.
     """
-    return _compile(function, _nrt=False)
+    return _compile(function, **_NO_ALLOCATION)
 
 
 def allocating_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -26,11 +45,9 @@ def allocating_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _compile(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
-    """Compile on first use, release the GIL, and cache on disk where possible.
-
-    numba does not notice a change in a step inlined from another file: after
-    editing one, delete ``__pycache__``.
-    """
+    """Compile on first use, release the GIL, and cache on disk where possible."""
+    # numba watches only a function's own file, and names its cache after the function.
+    function.__qualname__ += f"_{_SOURCE_DIGEST}"
     options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     try:
         return numba.njit(cache=True, **options)(function)

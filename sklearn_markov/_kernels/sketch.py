@@ -8,11 +8,27 @@ from .random import next_bits
 _BASE = unsigned(0x100000001B3)
 
 
+def fingerprints(codes: np.ndarray, ranks: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+    """A hash of each block of codes, so that blocks can be ordered by content."""
+    prints = np.empty(len(bounds) - 1, np.uint64)
+    _fingerprints(codes, ranks, bounds, prints)
+    return prints
+
+
+def min_hashes(
+    codes: np.ndarray, ranks: np.ndarray, offsets: np.ndarray, width: int, n_hashes: int
+) -> np.ndarray:
+    """For each sequence and hash function, the least hash of its words of one width."""
+    multipliers = np.random.default_rng(0).integers(2**32, size=n_hashes, dtype=np.uint32)
+    minima = np.full((len(offsets) - 1, n_hashes), 2**32 - 1, np.uint32)
+    _min_hashes(codes, ranks, offsets, width, multipliers | 1, minima)
+    return minima
+
+
 @kernel
-def fingerprint(
+def _fingerprints(
     codes: np.ndarray, ranks: np.ndarray, bounds: np.ndarray, prints: np.ndarray
 ) -> None:
-    """Hash each block of codes, so that blocks can be ordered by content."""
     for block in range(len(prints)):
         value = unsigned(0)
         for i in range(bounds[block], bounds[block + 1]):
@@ -21,7 +37,7 @@ def fingerprint(
 
 
 @kernel
-def sketch(
+def _min_hashes(
     codes: np.ndarray,
     ranks: np.ndarray,
     offsets: np.ndarray,
@@ -29,7 +45,6 @@ def sketch(
     multipliers: np.ndarray,
     minima: np.ndarray,
 ) -> None:
-    """Lower each sequence's minima to the least hashes of its words of one width."""
     oldest = unsigned(1)
     for _ in range(width):
         oldest *= _BASE

@@ -8,7 +8,7 @@ from scipy.special import stdtr
 
 from .._encoding import Sequences, label_codes
 from .._kernels.resample import Blocks, Tally, resampled_gains
-from .._kernels.sketch import fingerprint
+from .._kernels.sketch import fingerprints
 from .._utils.checks import require_memory
 from .._utils.parallel import map_seeds
 from .select import Path, Selector, tolerance
@@ -105,8 +105,7 @@ def _cut_blocks(sequences: Sequences, renewal: np.ndarray) -> Blocks:
     weights = sequences.by_position(sequences.each_weight)[starts - 1]
 
     # Order by content, so that the order and the names of the data do not matter.
-    prints = np.empty(len(starts), np.uint64)
-    fingerprint(codes, sequences.ranks, bounds, prints)
+    prints = fingerprints(codes, sequences.ranks, bounds)
     opens = codes[starts - 1] == size
     chosen, chances = [], []
     for offset, kind in enumerate((~opens, opens & (codes[starts] != size))):
