@@ -7,9 +7,10 @@ import numpy as np
 from .._encoding import Sequences
 from .._kernels.grow import Layout
 from .._kernels.jit import frozen
+from .._kernels.keys import Packing
 from .._kernels.suffix_array import suffix_array
 from .._utils.checks import require_memory
-from .words import Packing, WordCounts
+from .words import WordCounts
 
 _NO_TEXT = frozen(np.empty(0, np.uint8))
 _NO_WEIGHTS = frozen(np.empty(0, np.uint32))
@@ -51,14 +52,7 @@ def position_rows(sequences: Sequences, *, fully_sorted: bool) -> Rows:
         "Set max_depth",
     )
     if per_key:
-        keys = np.empty(sequences.lengths.sum(), np.int64)
-        packing.pack(
-            codes,
-            keys,
-            n_digits=per_key,
-            next_shift=position_bits,
-            position_mask=position_mask,
-        )
+        keys = packing.position_keys(codes, sequences.lengths.sum(), per_key, position_bits)
         keys.sort()
     else:
         backwards = np.zeros(len(codes), np.int32)

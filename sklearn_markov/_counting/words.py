@@ -1,4 +1,4 @@
-"""The counting back end: sorted words with their counts."""
+"""Counting where there is no tree yet: sorted words with their counts."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -6,49 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from .._encoding import Sequences, code_dtype, label_codes
-from .._kernels.words import collapse_sorted, list_dense, pack_keys, tally_dense
+from .._encoding import Sequences, label_codes
+from .._kernels.dense import TableLayout, count_in_table, list_table
+from .._kernels.keys import Packing, count_sorted
 from .._utils.checks import require_memory
-
-
-@dataclass(frozen=True)
-class Packing:
-    """Where the digits of a word sit in 63-bit limbs, for an alphabet size."""
-
-    size: int
-
-    @property
-    def bits(self) -> int:
-        return max(self.size, 1).bit_length()  # room for the break
-
-    @property
-    def per_limb(self) -> int:
-        return 63 // self.bits
-
-    def locate(self, digit: int) -> tuple[int, int]:
-        """The limb of a digit, and its shift there."""
-        limb, place = divmod(digit, self.per_limb)
-        return limb, 63 - (place + 1) * self.bits
-
-    def leading_mask(self, n_digits: int) -> int:
-        """The bits of the first digits of a limb."""
-        return (1 << 63) - (1 << 63 - min(n_digits, self.per_limb) * self.bits)
-
-    def pack(
-        self,
-        codes: np.ndarray,
-        keys: np.ndarray,
-        *,
-        n_digits: int,
-        skipped: int = 0,
-        next_shift: int | None = None,
-        position_mask: int = 0,
-    ) -> None:
-        """Fill one limb for each symbol in ``codes``."""
-        blank = sum(self.size << self.locate(d)[1] for d in range(self.per_limb))
-        next_mask = 0 if next_shift is None else -1
-        masks = (self.leading_mask(n_digits), next_mask, position_mask)
-        pack_keys(codes, self.size, self.bits, skipped, blank, next_shift or 0, masks, keys)
 
 
 @dataclass(frozen=True)
@@ -125,10 +86,9 @@ class WordCounts:
 
 def count_words(sequences: Sequences, depth: int) -> WordCounts:
     """Count in a table where that is no larger than the data, else by sorting."""
-    cell_bits = max(sequences.size - 1, 1).bit_length()
-    n_cells = 1 << cell_bits * (depth + 1)
-    if n_cells <= len(sequences.codes) and depth < Packing(sequences.size).per_limb:
-        return _count_in_table(sequences, depth, cell_bits)
+    layout = TableLayout.of(sequences.size, depth)
+    if layout.n_cells <= len(sequences.codes) and depth < Packing(sequences.size).per_limb:
+        return _count_in_table(sequences, layout)
     return _count_by_sorting(sequences, depth)
 
 
@@ -143,61 +103,36 @@ def merge_counts(parts: Sequence[WordCounts]) -> WordCounts:
 
 def _count_by_sorting(sequences: Sequences, depth: int) -> WordCounts:
     packing = Packing(sequences.size)
-    last, next_shift = packing.locate(depth)
+    n_limbs = packing.locate(depth)[0] + 1
     is_symbol = sequences.codes < sequences.size
     n_words = int(np.count_nonzero(is_symbol))
     require_memory(
-        n_words * 20 * (last + 1),
+        n_words * 20 * n_limbs,
         f"Counting {n_words:,} contexts of {depth} symbols",
         "Use a smaller order or max_depth",
     )
-    buffer = np.empty((last + 1) * n_words, np.int64)
-    keys = buffer.reshape(last + 1, n_words)
-    for limb in range(last + 1):
-        skipped = limb * packing.per_limb
-        packing.pack(
-            sequences.codes,
-            keys[limb],
-            n_digits=depth - skipped,
-            skipped=skipped,
-            next_shift=next_shift if limb == last else None,
-        )
+    keys = packing.word_keys(sequences.codes, n_words, depth)
     weights = sequences.position_weights()
     if weights is not None:
         keys, counts = _sum_equal(keys, weights[is_symbol[:-1]])
-    elif last:
+    elif n_limbs > 1:
         keys, counts = _sum_equal(keys, np.ones(n_words, np.uint32))
     else:
-        buffer.sort()
-        counts = np.empty(n_words, np.uint32)
-        n_distinct = collapse_sorted(buffer, counts)
-        for array in (buffer, counts):  # shrinking in place saves a copy
-            array.resize(n_distinct, refcheck=False)
-        keys = buffer[np.newaxis]
+        keys.sort()
+        counts = count_sorted(keys)
     return WordCounts(keys, counts, sequences.size, depth)
 
 
-def _count_in_table(sequences: Sequences, depth: int, cell_bits: int) -> WordCounts:
-    size, weights = sequences.size, sequences.weights
+def _count_in_table(sequences: Sequences, layout: TableLayout) -> WordCounts:
+    weights = sequences.weights
     if weights is None:
         weights = np.ones(len(sequences), np.uint32)
-    table = np.zeros(1 << cell_bits * (depth + 1), weights.dtype)
-    codes = np.empty(len(sequences.codes), code_dtype(size))
-    offsets = np.empty_like(sequences.offsets)
-    tally_dense(
-        sequences.codes, sequences.offsets, weights, size, cell_bits, depth,
-        table, codes, offsets,
-    )  # fmt: skip
-    openings = _count_by_sorting(
-        replace(sequences, codes=codes[: offsets[-1] + 1], offsets=offsets), depth
+    table, codes, offsets = count_in_table(
+        sequences.codes, sequences.offsets, weights, layout
     )
-    n_words = np.count_nonzero(table) + len(openings.counts)
-    keys, counts = np.empty((1, n_words), np.int64), np.empty(n_words, table.dtype)
-    list_dense(
-        table, cell_bits, Packing(size).bits, depth,
-        openings.keys[0], openings.counts, keys[0], counts,
-    )  # fmt: skip
-    return WordCounts(keys, counts, size, depth)
+    left = _count_by_sorting(replace(sequences, codes=codes, offsets=offsets), layout.depth)
+    keys, counts = list_table(table, layout, left.keys[0], left.counts)
+    return WordCounts(keys[np.newaxis], counts, layout.size, layout.depth)
 
 
 def _sum_equal(keys: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .._kernels.jit import frozen
-from .._kernels.translate import mark_present, translate
+from .._kernels.translate import present_values, translate
 from .containers import Batch
 from .doubts import check_discrete, check_familiar
 from .labels import as_alphabet, is_missing, label_codes, sorted_alphabet
@@ -91,9 +90,7 @@ def check_weights(sample_weight: Any, n_sequences: int) -> np.ndarray | None:
 
 def _symbols_in(batch: Batch, used: np.ndarray) -> tuple[np.ndarray, list[Any]]:
     """The numbers and the labels of the symbols that occur."""
-    present = np.zeros(batch.symbols.span, bool)
-    mark_present(frozen(batch.symbols.values), batch.bounds, used, present)
-    found = np.flatnonzero(present)
+    found = present_values(batch.symbols.values, batch.bounds, used, batch.symbols.span)
     labels = batch.symbols.labels_of(found)
     if set(map(type, labels)) <= {int, str}:
         return found, labels
@@ -112,11 +109,8 @@ def _translate(
     size = len(alphabet)
     table = np.full(batch.symbols.span, size, code_dtype(size))
     table[found] = found_codes
-    values = frozen(batch.symbols.values)
-    codes = np.empty(len(values) + len(used) + 1, table.dtype)
-    offsets = np.empty(len(used) + 1, np.int64)
-    translate(values, batch.bounds, used, table, size, codes, offsets)
-    return Sequences(codes[: offsets[-1] + 1], offsets, alphabet, weights)
+    codes, offsets = translate(batch.symbols.values, batch.bounds, used, table, size)
+    return Sequences(codes, offsets, alphabet, weights)
 
 
 def check_alphabet(alphabet: Any) -> np.ndarray:

@@ -151,11 +151,8 @@ def decode(codes: np.ndarray, alphabet: np.ndarray, *, as_text: bool) -> list[An
     encoding, dtype = ("ascii", "u1") if letters.isascii() else ("utf-32-le", "<u4")
     points = np.frombuffer(letters.encode(encoding, "surrogatepass"), dtype)
     texts, (n_rows, width) = [], codes.shape
-    for block in np.array_split(
-        codes, min(codes.size >> 17, n_rows) or 1
-    ):  # fits the cache
-        letters_of_block = np.empty(block.size, dtype)
-        look_up(frozen(block.ravel()), points, letters_of_block)
-        text = str(letters_of_block.data, encoding, "surrogatepass")
+    n_blocks = min(codes.size >> 17, n_rows) or 1  # each fits the cache
+    for block in np.array_split(codes, n_blocks):
+        text = str(look_up(block.ravel(), points).data, encoding, "surrogatepass")
         texts += [text[row * width : (row + 1) * width] for row in range(len(block))]
     return texts

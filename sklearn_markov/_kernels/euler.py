@@ -29,8 +29,37 @@ class Graph(NamedTuple):
     has_memory: bool
 
 
+def build_graph(
+    codes: np.ndarray, spans: np.ndarray, nodes: np.ndarray, *, has_memory: bool
+) -> Graph:
+    """The graph of some spans of codes. ``nodes`` numbers each position's context."""
+    vertices, labels = nodes.copy(), np.empty_like(codes)
+    latest = np.full(nodes.max() + 1, -1, np.int32)
+    n_vertices = _number_vertices(codes, spans, latest, vertices, labels)
+    graph = Graph(
+        starts=np.zeros(n_vertices + 1, np.int32),
+        exits=np.empty(np.diff(spans).sum(), np.int32),
+        labels=labels[:n_vertices],
+        spans=spans,
+        ends=vertices[spans],
+        has_memory=has_memory,
+    )
+    _list_exits(graph, codes, vertices)
+    return graph
+
+
+def draw_paths(graph: Graph, codes: np.ndarray, seeds: np.ndarray) -> np.ndarray:
+    """For each seed, a copy of the codes with their spans redrawn."""
+    paired = np.resize(seeds, len(seeds) + len(seeds) % 2)
+    rows = np.tile(codes, (len(paired), 1))
+    shuffled = np.empty((2, len(graph.exits)), np.int32)
+    cursors = np.empty((2, len(graph.labels)), np.int32)
+    _draw_paths(graph, paired, shuffled, cursors, np.empty(len(graph.labels), bool), rows)
+    return rows[: len(seeds)]
+
+
 @kernel
-def number_vertices(
+def _number_vertices(
     codes: np.ndarray,
     spans: np.ndarray,
     latest: np.ndarray,
@@ -51,7 +80,7 @@ def number_vertices(
 
 
 @kernel
-def list_exits(graph: Graph, codes: np.ndarray, vertices: np.ndarray) -> None:
+def _list_exits(graph: Graph, codes: np.ndarray, vertices: np.ndarray) -> None:
     """Fill ``starts``, which come as zeros, and ``exits``."""
     for start, end in graph.spans:
         for i in range(start, end):
@@ -125,7 +154,7 @@ def _step(
 
 
 @kernel
-def draw_paths(
+def _draw_paths(
     graph: Graph,
     seeds: np.ndarray,
     shuffled: np.ndarray,

@@ -1,6 +1,7 @@
 """Pearson's statistic against its exact mean and variance under fixed margins."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,11 +9,24 @@ from .jit import inline, kernel, unsigned
 from .random import next_below
 
 
+class WordTable(NamedTuple):
+    """Sparse counts with a row for each sequence, and columns grouped by context."""
+
+    row_starts: np.ndarray
+    words: np.ndarray
+    counts: np.ndarray
+    context_starts: np.ndarray
+    pooled: np.ndarray  # the sum of each column
+
+
 @inline
 def _moments(
     n: float, r: float, c: float, row_inverses: float, column_inverses: float
 ) -> tuple[float, float]:
-    """Of one table, from the sums of its margins' reciprocals (Haldane, Dawson)."""
+    """The mean and variance for one table, from the sums of its margins' reciprocals.
+
+    The formulas are Haldane's (1940) and Dawson's (1954).
+    """
     mean, variance = (r - 1) * (c - 1) * n / (n - 1), 0.0
     # Discounted counts are not whole, and must stay clear of the poles at 2 and 3.
     if n > 2.5:
@@ -27,7 +41,7 @@ def _moments(
 
 @kernel
 def summed_moments(tables: np.ndarray) -> tuple[float, float]:
-    """Over tables given as rows of the arguments of ``_moments``."""
+    """The mean and variance summed over tables, each a row of ``_moments`` arguments."""
     mean, variance = 0.0, 0.0
     for t in tables:
         one = _moments(t[0], t[1], t[2], t[3], t[4])
@@ -35,17 +49,22 @@ def summed_moments(tables: np.ndarray) -> tuple[float, float]:
     return mean, variance
 
 
+def contrast(counts: WordTable, group_size: int) -> float:
+    """Pearson's statistic for the first sequences against the rest, as a z-score."""
+    return _contrast(counts, np.arange(group_size), np.zeros(len(counts.pooled)))
+
+
+def permuted_contrasts(counts: WordTable, group_size: int, seeds: np.ndarray) -> np.ndarray:
+    """The contrast of a random group for each seed."""
+    contrasts, order = np.empty(len(seeds)), np.empty(len(counts.row_starts) - 1, np.int64)
+    own = np.zeros(len(counts.pooled))
+    _permuted_contrasts(counts, group_size, seeds, own, order, contrasts)
+    return contrasts
+
+
 @kernel
-def contrast(
-    row_starts: np.ndarray,
-    words: np.ndarray,
-    counts: np.ndarray,
-    group: np.ndarray,
-    context_starts: np.ndarray,
-    pooled: np.ndarray,
-    own: np.ndarray,
-) -> float:
-    """Pearson's statistic for a group of sequences against the rest, as a z-score."""
+def _contrast(table: WordTable, group: np.ndarray, own: np.ndarray) -> float:
+    row_starts, words, counts, context_starts, pooled = table
     for sequence in group:
         for i in range(row_starts[sequence], row_starts[sequence + 1]):
             own[unsigned(words[unsigned(i)])] += counts[unsigned(i)]
@@ -66,19 +85,14 @@ def contrast(
 
 
 @kernel
-def permuted_contrasts(
-    row_starts: np.ndarray,
-    words: np.ndarray,
-    counts: np.ndarray,
+def _permuted_contrasts(
+    table: WordTable,
     group_size: int,
-    context_starts: np.ndarray,
-    pooled: np.ndarray,
-    own: np.ndarray,
     seeds: np.ndarray,
+    own: np.ndarray,
     order: np.ndarray,
     contrasts: np.ndarray,
 ) -> None:
-    """The contrast of a random group for each seed."""
     for s in range(len(seeds)):
         state = seeds[s]
         for i in range(len(order)):
@@ -86,6 +100,4 @@ def permuted_contrasts(
         for i in range(group_size):
             state, pick = next_below(state, len(order) - i)
             order[i], order[i + pick] = order[i + pick], order[i]
-        contrasts[s] = contrast(
-            row_starts, words, counts, order[:group_size], context_starts, pooled, own
-        )
+        contrasts[s] = _contrast(table, order[:group_size], own)

@@ -8,13 +8,11 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import xlogy
 
 from .jit import inline, kernel, signed, unsigned
+from .logs import xlogx
 from .random import next_below, next_uniform
 
-_TABULATED = 1024
-_XLOGX = xlogy(np.arange(_TABULATED), np.arange(_TABULATED))
 _HALF_LOG_TAU = math.log(math.tau) / 2
 _HAT_SLOPE, _HAT_BASE = math.sqrt(8 / math.e), 3 - math.sqrt(12 / math.e)
 BALLS_A_DRAW = 12  # how many single draws cost as much as one hypergeometric
@@ -31,10 +29,14 @@ class Margins(NamedTuple):
     log_factorials: np.ndarray  # of small counts; Stirling's series does the rest
 
 
-@inline
-def xlogx(count: int) -> float:
-    """``count * log(count)``, and 0 for 0."""
-    return _XLOGX[unsigned(count)] if count < _TABULATED else count * math.log(count)
+def redraw_tables(margins: Margins, seeds: np.ndarray) -> np.ndarray:
+    """For each seed, redraw every table and sum ``count * log(count)`` over the cells."""
+    totals = np.add.reduceat(margins.rows, margins.row_starts[:-1])
+    urn = np.empty(totals.max(initial=0, where=margins.is_sparse), np.int32)
+    scratch = np.zeros((2, np.diff(margins.column_starts).max(initial=0)), np.int64)
+    sums = np.empty(len(seeds))
+    _redraw_tables(margins, seeds, urn, scratch, sums)
+    return sums
 
 
 @inline
@@ -144,14 +146,13 @@ def _deal_observations(
 
 
 @kernel
-def redraw_tables(
+def _redraw_tables(
     margins: Margins,
     seeds: np.ndarray,
     urn: np.ndarray,
     scratch: np.ndarray,
     sums: np.ndarray,
 ) -> None:
-    """For each seed, redraw every table and sum ``count * log(count)`` over the cells."""
     for s in range(len(seeds)):
         state, total_logs = seeds[s], 0.0
         for t in range(len(margins.is_sparse)):
@@ -167,37 +168,3 @@ def redraw_tables(
                 state, logs = _draw_cells(margins.log_factorials, state, rows, left, total)
             total_logs += logs
         sums[s] = total_logs
-
-
-@kernel
-def word_entropies(
-    rows: np.ndarray,
-    breaks: np.ndarray,
-    size: int,
-    depth: int,
-    table: np.ndarray,
-    entropies: np.ndarray,
-) -> None:
-    """The entropy of a symbol given ``depth`` before it, in each row of codes."""
-    bits, mask = 1, len(table) - 1
-    while 1 << bits < size:
-        bits += 1
-    for r in range(len(rows)):
-        row = rows[r]
-        for run in range(len(breaks) - 1):
-            symbols, word = row[breaks[run] + 1 : breaks[run + 1]], 0
-            for i in range(min(depth, len(symbols))):
-                word = (word << bits) | signed(symbols[i])
-            for i in range(depth, len(symbols)):
-                word = (word << bits) | signed(symbols[unsigned(i)])
-                table[unsigned(word & mask)] += 1
-        n_words, logs = 0, 0.0
-        for context in range(0, len(table), 1 << bits):
-            total = 0
-            for cell in range(context, context + size):
-                total += table[unsigned(cell)]
-                logs -= xlogx(table[unsigned(cell)])
-                table[unsigned(cell)] = 0
-            n_words += total
-            logs += xlogx(total)
-        entropies[r] = logs / n_words

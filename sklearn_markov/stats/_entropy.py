@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from scipy.special import xlogy
 
+from .._counting.likelihood import max_log_likelihood
 from .._counting.words import WordCounts
 from .._utils.checks import MAX_DEPTH, check_choice, check_integer
 from ._circle import read_data, words_of
@@ -67,7 +67,7 @@ def word_entropy(words: WordCounts, *, corrected: bool = False) -> float:
         return np.nan
     counts = words.counts.astype(np.float64)
     totals = np.add.reduceat(counts, words.group_starts(words.depth))
-    loss = max(xlogy(totals, totals).sum() - xlogy(counts, counts).sum(), 0.0)
+    loss = -max_log_likelihood(counts, totals)
     return float((loss + corrected * (len(counts) - len(totals)) / 2) / counts.sum())
 
 

@@ -7,7 +7,7 @@ from scipy.sparse import csr_array
 
 from .._counting.words import count_words
 from .._encoding import read_rows
-from .._kernels.pearson import contrast, permuted_contrasts
+from .._kernels.pearson import WordTable, contrast, permuted_contrasts
 from .._tree.features import first_node_at, word_matrix
 from .._tree.grow import full_tree
 from .._utils.checks import MAX_DEPTH, MAX_SURROGATES, check_integer
@@ -83,15 +83,12 @@ def homogeneity_test(
     context_starts = context_starts - context_starts[0]
     counts.data *= _independent_shares(counts, context_starts)
     pooled = counts.sum(axis=0)
-    contexts = (context_starts, pooled)
+    table = WordTable(counts.indptr, counts.indices, counts.data, context_starts, pooled)
 
-    statistic = contrast(
-        counts.indptr, counts.indices, counts.data, np.arange(len(smaller)),
-        *contexts, np.zeros(len(pooled)),
-    )  # fmt: skip
+    statistic = contrast(table, len(smaller))
     null = map_seeds(
-        _permute,
-        (counts, len(smaller), contexts),
+        permuted_contrasts,
+        (table, len(smaller)),
         draw_seeds(random_state, n_permutations),
         counts.nnz + 10 * (len(pooled) + len(sequences)),
         n_jobs,
@@ -106,7 +103,7 @@ def homogeneity_test(
 
 
 def _independent_shares(counts: csr_array, context_starts: np.ndarray) -> np.ndarray:
-    """What each count is worth in independent observations.
+    """The factor that turns each count into a number of independent observations.
 
     If sequences differ, k visits by one of them to a context are worth only
     k / (1 + (k - 1) * correlation). Counted in full, they would set a group of long
@@ -134,17 +131,3 @@ def _independent_shares(counts: csr_array, context_starts: np.ndarray) -> np.nda
     is_real = excess > 2 * np.sqrt(2 * np.abs(dfs @ n_others)) and most_excess > 1e-6
     correlation = min(excess / most_excess, 1) if is_real else 0
     return 1 / (1 + (visits - 1) * correlation)
-
-
-def _permute(
-    counts: csr_array,
-    group_size: int,
-    contexts: tuple[np.ndarray, np.ndarray],
-    seeds: np.ndarray,
-) -> np.ndarray:
-    contrasts = np.empty(len(seeds))
-    permuted_contrasts(
-        counts.indptr, counts.indices, counts.data, group_size, *contexts,
-        np.zeros(counts.shape[1]), seeds, np.empty(counts.shape[0], np.int64), contrasts,
-    )  # fmt: skip
-    return contrasts

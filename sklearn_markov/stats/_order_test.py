@@ -7,7 +7,7 @@ import numpy as np
 
 from .._counting.words import WordCounts, count_words
 from .._encoding import Sequences
-from .._kernels.tables import word_entropies
+from .._kernels.dense import TableLayout, conditional_entropies
 from .._utils.checks import MAX_DEPTH, MAX_SURROGATES, check_choice, check_integer
 from .._utils.parallel import map_seeds
 from .._utils.random import RandomState, draw_seeds
@@ -157,9 +157,9 @@ class _SequenceEntropies:
             wrapped(sequences, self._depth) if circular else (sequences, None)
         )
         length = len(self._layout.codes)
-        self._n_cells = 1 << max(sequences.size - 1, 1).bit_length() * (order + 2)
-        self._is_dense = self._n_cells <= 4 * length + 50_000
-        counting = 2 * self._n_cells if self._is_dense else 100_000 + 30 * length
+        self._table = TableLayout.of(sequences.size, self._depth)
+        self._is_dense = self._table.n_cells <= 4 * length + 50_000
+        counting = 2 * self._table.n_cells if self._is_dense else 100_000 + 30 * length
         self.nanoseconds = self._sampler.nanoseconds_a_symbol * length + counting
 
     def __call__(self, seeds: np.ndarray) -> np.ndarray:
@@ -169,6 +169,4 @@ class _SequenceEntropies:
         if not self._is_dense:
             surrogates = (replace(layout, codes=row) for row in rows)
             return np.array([word_entropy(count_words(s, self._depth)) for s in surrogates])
-        entropies, table = np.empty(len(seeds)), np.zeros(self._n_cells, np.int32)
-        word_entropies(rows, layout.breaks, layout.size, self._depth, table, entropies)
-        return entropies
+        return conditional_entropies(rows, layout.breaks, self._table)

@@ -7,7 +7,7 @@ import numpy as np
 
 from .._counting.words import count_words
 from .._encoding import Sequences, like, read_rows
-from .._kernels.euler import Graph, draw_paths, list_exits, number_vertices
+from .._kernels.euler import build_graph, draw_paths
 from .._tree.grow import full_tree
 from .._tree.predict import Predictor, deepest_nodes
 from .._tree.smooth import smooth
@@ -35,29 +35,11 @@ class Shuffler:
             self._kept = np.unique(sources, return_index=True)[1]
         self._codes, spans = sequences.codes, _spans_after(sequences, order)
         tree = full_tree(count_words(sequences, order or 1), order)
-        vertices = deepest_nodes(tree, sequences)
-        labels = np.empty_like(self._codes)
-        latest = np.full(len(tree), -1, np.int32)
-        n_vertices = number_vertices(self._codes, spans, latest, vertices, labels)
-        self._graph = Graph(
-            starts=np.zeros(n_vertices + 1, np.int32),
-            exits=np.empty(np.diff(spans).sum(), np.int32),
-            labels=labels[:n_vertices],
-            spans=spans,
-            ends=vertices[spans],
-            has_memory=order > 0,
-        )
-        list_exits(self._graph, self._codes, vertices)
+        nodes = deepest_nodes(tree, sequences)
+        self._graph = build_graph(self._codes, spans, nodes, has_memory=order > 0)
 
     def __call__(self, seeds: np.ndarray) -> np.ndarray:
-        graph, paired = self._graph, np.resize(seeds, len(seeds) + len(seeds) % 2)
-        rows = np.tile(self._codes, (len(paired), 1))
-        shuffled = np.empty((2, len(graph.exits)), np.int32)
-        cursors = np.empty((2, len(graph.labels)), np.int32)
-        draw_paths(
-            graph, paired, shuffled, cursors, np.empty(len(graph.labels), bool), rows
-        )
-        rows = rows[: len(seeds)]
+        rows = draw_paths(self._graph, self._codes, seeds)
         return rows if self._kept is None else rows.take(self._kept, axis=1)
 
 

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
-from scipy.special import chdtrc, gammaln, xlogy
+from scipy.special import chdtrc, gammaln
 
+from .._counting.likelihood import max_log_likelihood
 from .._counting.words import WordCounts
 from .._kernels.pearson import summed_moments
 from .._kernels.tables import BALLS_A_DRAW, Margins, redraw_tables
@@ -74,7 +75,7 @@ class Tables:
         )
 
     def sampler(self) -> "TableEntropies":
-        """What redraws the tables that can vary, in an order that no renaming changes."""
+        """A sampler of the tables that can vary, in an order that no renaming changes."""
         varies = np.flatnonzero(self._dfs)
         marks = (_marks(self._columns, self._n_columns), _marks(self._rows, self._n_rows))
         tables = varies[np.lexsort([mark[varies] for mark in marks])]
@@ -98,9 +99,7 @@ class Tables:
         fixed = self._cells[self._dfs[self._table_of] == 0]
         return TableEntropies(
             margins,
-            urn_size=int(totals.max(initial=0, where=is_sparse)),
-            most_columns=int(self._n_columns.max()),
-            fixed_logs=xlogy(self._rows, self._rows).sum() - xlogy(fixed, fixed).sum(),
+            fixed_logs=-max_log_likelihood(fixed, self._rows),
             n_words=self._cells.sum(),
             nanoseconds=8.0 * np.minimum(totals, cell_costs).sum(),
         )
@@ -111,16 +110,12 @@ class TableEntropies:
     """Redraws the tables for each seed, and gives their conditional entropy."""
 
     margins: Margins
-    urn_size: int
-    most_columns: int
     fixed_logs: float  # the terms of n_words * entropy that no draw changes
     n_words: float
     nanoseconds: float  # a rough cost of one seed, to size batches by
 
     def __call__(self, seeds: np.ndarray) -> np.ndarray:
-        urn, logs = np.empty(self.urn_size, np.int32), np.empty(len(seeds))
-        scratch = np.zeros((2, self.most_columns), np.int64)
-        redraw_tables(self.margins, seeds, urn, scratch, logs)
+        logs = redraw_tables(self.margins, seeds)
         return np.maximum(self.fixed_logs - logs, 0) / self.n_words
 
 

@@ -1,0 +1,117 @@
+"""Words packed into integers: a context, and the symbol that follows it.
+
+A key holds digits of ``bits`` bits, the most recent symbol highest, so sorting
+keys groups the positions by context at every depth at once. Where the history
+runs out, the remaining digits are breaks.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .jit import kernel, signed, unsigned
+
+
+@dataclass(frozen=True)
+class Packing:
+    """Where the digits of a word sit in 63-bit limbs, for an alphabet size."""
+
+    size: int
+
+    @property
+    def bits(self) -> int:
+        return max(self.size, 1).bit_length()  # room for the break
+
+    @property
+    def per_limb(self) -> int:
+        return 63 // self.bits
+
+    def locate(self, digit: int) -> tuple[int, int]:
+        """The limb of a digit, and its shift there."""
+        limb, place = divmod(digit, self.per_limb)
+        return limb, 63 - (place + 1) * self.bits
+
+    def leading_mask(self, n_digits: int) -> int:
+        """The bits of the first digits of a limb."""
+        return (1 << 63) - (1 << 63 - min(n_digits, self.per_limb) * self.bits)
+
+    def word_keys(self, codes: np.ndarray, n_symbols: int, depth: int) -> np.ndarray:
+        """The limbs of each symbol's word, in an array of shape (limbs, symbols)."""
+        last, next_shift = self.locate(depth)
+        keys = np.empty((last + 1, n_symbols), np.int64)
+        for limb, row in enumerate(keys):
+            skipped = limb * self.per_limb
+            masks = (self.leading_mask(depth - skipped), -(limb == last), 0)
+            _pack(codes, self._digits(), skipped, next_shift, masks, row)
+        return keys
+
+    def position_keys(
+        self, codes: np.ndarray, n_symbols: int, depth: int, position_bits: int
+    ) -> np.ndarray:
+        """One key for each symbol: its context, the symbol, and lowest its position."""
+        keys = np.empty(n_symbols, np.int64)
+        masks = (self.leading_mask(depth), -1, (1 << position_bits) - 1)
+        _pack(codes, self._digits(), 0, position_bits, masks, keys)
+        return keys
+
+    def _digits(self) -> tuple[int, int, int]:
+        ones = sum(1 << self.locate(digit)[1] for digit in range(self.per_limb))
+        return self.size, self.bits, ones
+
+
+def count_sorted(keys: np.ndarray) -> np.ndarray:
+    """Count each distinct key of a sorted (1, n) array, which shrinks to just those."""
+    counts = np.empty(keys.size, np.uint32)
+    n_distinct = _collapse(keys[0], counts)
+    # Shrinking in place saves a copy.
+    keys.resize((1, n_distinct), refcheck=False)
+    counts.resize(n_distinct, refcheck=False)
+    return counts
+
+
+@kernel
+def _pack(
+    codes: np.ndarray,
+    digits: tuple[int, int, int],
+    skipped: int,
+    next_shift: int,
+    masks: tuple[int, int, int],
+    keys: np.ndarray,
+) -> None:
+    """Write a key for each symbol, from its history less the ``skipped`` latest.
+
+    ``masks`` select the bits of the context, the symbol itself and its position.
+    """
+    size, bits, ones = digits
+    context_mask, next_mask, position_mask = masks
+    top = 63 - bits
+    window, run, row = 0, 0, 0
+    for i in range(len(codes)):
+        symbol = signed(codes[i])
+        if symbol >= size:
+            window, run = symbol * ones, 0
+            continue
+        keys[unsigned(row)] = (
+            (window & context_mask)
+            | ((symbol << next_shift) & next_mask)
+            | (i & position_mask)
+        )
+        row += 1
+        run += 1
+        if run > skipped:
+            window = (window >> bits) | (signed(codes[unsigned(i - skipped)]) << top)
+
+
+@kernel
+def _collapse(keys: np.ndarray, counts: np.ndarray) -> int:
+    """Move the distinct keys to the front, count each, and return their number."""
+    row, run, last = -1, 0, -1
+    for i in range(len(keys)):
+        key = keys[i]
+        is_new = key != last
+        row += is_new
+        run = 1 if is_new else run + 1
+        keys[unsigned(row)] = key
+        counts[unsigned(row)] = run
+        last = key
+    return row + 1
