@@ -11,6 +11,7 @@ from ._models.chain import MarkovChain
 from ._models.incremental import merge_models
 from ._models.selector import MarkovOrderSelector
 from ._models.vlmc import VLMC
+from ._utils.public import publish
 
 __version__ = "0.1.0"
 
@@ -26,9 +27,8 @@ __all__ = [
     "merge_models",
 ]
 
-# Stored models then name no private module, and private modules are free to move.
-for _name in __all__:
-    globals()[_name].__module__ = __name__
+publish(__name__, MarkovChain, VLMC, BayesianContextTree, MarkovOrderSelector)
+publish(__name__, VLMCClassifier, VLMCClassifierCV)
 
 
 def __getattr__(name: str) -> Any:

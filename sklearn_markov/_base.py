@@ -1,6 +1,5 @@
 """What every estimator shares: reading input, replacing its fit, and being stored."""
 
-from dataclasses import fields
 from typing import Any, TypeVar
 
 import numpy as np
@@ -8,7 +7,6 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from ._counting.words import WordCounts
 from ._encoding import (
     Batch,
     Sequences,
@@ -17,15 +15,7 @@ from ._encoding import (
     encode_training,
     read_batch,
 )
-from ._tree.tree import Tree
-
-FORMAT = 1
-
-# Stored as dicts of their fields, so that a file names no private class.
-_RECORDS: dict[str, type[Tree] | type[WordCounts]] = {
-    "_tree": Tree,
-    "_words": WordCounts,
-}
+from ._storage import PRIVATE_ATTRIBUTES, read_state, write_state
 
 Attributes = dict[str, Any]
 _Self = TypeVar("_Self", bound="SequenceEstimator")
@@ -48,45 +38,31 @@ class SequenceEstimator(BaseEstimator):
         return tags
 
     def __getstate__(self) -> Attributes:
-        state: Attributes = dict(super().__getstate__(), _format=FORMAT)
-        state.pop("_cache", None)
-        for name in _RECORDS.keys() & state.keys():
-            record = state[name]
-            state[name] = {f.name: getattr(record, f.name) for f in fields(record)}
-        return state
+        return write_state(self)
 
     def __setstate__(self, state: Attributes) -> None:
-        state = dict(state, _cache={})
-        if (found := state.pop("_format")) > FORMAT:
-            raise ValueError(
-                f"This {type(self).__name__} was stored in format {found}, and this "
-                f"version of sklearn_markov reads formats up to {FORMAT}. Upgrade "
-                "sklearn_markov to open it."
-            )
-        for name in _RECORDS.keys() & state.keys():
-            state[name] = _RECORDS[name](**state[name])
-        super().__setstate__(state)
+        self.__dict__ = read_state(type(self), state) | {"_cache": {}}
 
     def _read_training(
         self, X: Any, sample_weight: Any, *, resumes: bool = False
     ) -> tuple[Sequences, Attributes]:
-        """Encode data to learn from, and describe its form for ``_commit``."""
+        """Encode data to learn from, and note its traits for ``_commit``."""
         batch = read_batch(X)
         alphabet = getattr(self, "alphabet", None)
-        form = {"_is_closed": alphabet is not None, "_is_text": batch.is_text}
+        traits = {"_is_closed": alphabet is not None, "_is_text": batch.is_text}
         if resumes:
             self._check_width(batch)
-            form = self._form() | {"_is_text": self._is_text and batch.is_text}
+            traits = self._traits() | {"_is_text": self._is_text and batch.is_text}
         elif batch.width is not None:
-            form["n_features_in_"] = batch.width  # type: ignore[assignment]
+            traits["n_features_in_"] = batch.width  # type: ignore[assignment]
         sequences = encode_training(
             batch,
             alphabet=alphabet,
             weights=check_weights(sample_weight, batch.n_sequences),
             require_transitions=not resumes,
         )
-        form["_is_text"] &= _are_characters(sequences.alphabet, alphabet)
-        return sequences, form
+        traits["_is_text"] &= _are_characters(sequences.alphabet, alphabet)
+        return sequences, traits
 
     def _read_new(self, X: Any) -> Sequences:
         """Encode data over the fitted alphabet."""
@@ -95,7 +71,8 @@ class SequenceEstimator(BaseEstimator):
         self._check_width(batch)
         return encode_new(batch, self.alphabet_, closed=self._is_closed)
 
-    def _form(self) -> Attributes:
+    def _traits(self) -> Attributes:
+        """What the fit noted about the way its input was given."""
         names = ("_is_closed", "_is_text", "n_features_in_")
         return {name: vars(self)[name] for name in names if name in vars(self)}
 
@@ -104,7 +81,7 @@ class SequenceEstimator(BaseEstimator):
         state = {
             name: value
             for name, value in vars(self).items()
-            if not (name.endswith("_") or name in _RECORDS)
+            if not (name.endswith("_") or name in PRIVATE_ATTRIBUTES)
         }
         for part in parts:
             state |= part

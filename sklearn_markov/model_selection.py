@@ -1,11 +1,11 @@
 """Splitting for in-sample criteria, and for one long sequence."""
 
 from collections.abc import Iterator
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from sklearn.model_selection import BaseCrossValidator
+from sklearn.utils import gen_even_slices
 
 from ._encoding import read_rows
 from ._utils.checks import check_integer
@@ -87,7 +87,4 @@ def split_sequence(x: Any, n_blocks: int) -> list[Any]:
             f"x has {len(row)} element(s), too few for n_blocks={n_blocks}. Pass the "
             "sequence itself, not [x], and at most as many blocks as it has symbols."
         )
-    block = np.arange(n_blocks + 1)
-    length, n_longer = divmod(len(row), n_blocks)
-    bounds = block * length + np.minimum(block, n_longer)
-    return [row[lo:hi] for lo, hi in pairwise(bounds.tolist())]
+    return [row[block] for block in gen_even_slices(len(row), n_blocks)]

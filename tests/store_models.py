@@ -6,7 +6,7 @@ import pickle
 from test_storage import MODELS, STORED, texts
 
 from sklearn_markov import VLMC
-from sklearn_markov._base import FORMAT
+from sklearn_markov._storage import FORMAT
 
 X, y = texts(30)
 stated = VLMC.from_contexts({"": {"a": 0.5, "b": 0.25, "ç": 0.25}})

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from naive import follower_counts, positions, samples, suffix
 
-from sklearn_markov._classify.counts import ClassCounts, bags_of
+from sklearn_markov._classify.counts import ClassCounts, terms_of
 from sklearn_markov._classify.folds import plan_folds
 from sklearn_markov._encoding import encode_new, encode_training, read_batch
 
@@ -72,9 +72,9 @@ def test_evidence_matches_its_definition(problem, new_X, depth):
     new = encode_new(read_batch(new_X), sequences.alphabet, closed=False)
     alphabet = sequences.alphabet.tolist()
     expected = [naive_evidence(X, y, weights, alphabet, depth, x) for x in new_X]
-    found = counts.evidence(bags_of(counts.tree, new, depth))
+    found = counts.evidence(terms_of(counts.shape, new, depth))
     np.testing.assert_allclose(found, expected, atol=1e-7)
-    parts = new.split(counts.evidence(bags_of(counts.tree, new, depth, by_position=True)))
+    parts = new.split(counts.evidence(terms_of(counts.shape, new, depth, by_position=True)))
     np.testing.assert_allclose([part.sum(axis=0) for part in parts], expected, atol=1e-7)
 
 
@@ -82,11 +82,11 @@ def test_evidence_matches_its_definition(problem, new_X, depth):
 def test_subtracting_a_fold_equals_recounting(problem, depth):
     X, y, weights, in_fold = problem
     sequences = encoded(X, weights)
-    counts, bags = ClassCounts.of(sequences, y, N_CLASSES, depth)
-    rest = counts.without(bags, np.flatnonzero(in_fold), y, weights)
+    counts, lists = ClassCounts.of(sequences, y, N_CLASSES, depth)
+    rest = counts.without(lists, np.flatnonzero(in_fold), y, weights)
     left, alphabet = weights * (1 - in_fold), sequences.alphabet.tolist()
     expected = [naive_evidence(X, y, left, alphabet, depth, x) for x in X]
-    np.testing.assert_allclose(rest.evidence(bags), expected, atol=1e-7)
+    np.testing.assert_allclose(rest.evidence(lists), expected, atol=1e-7)
     is_unseen = rest.as_new(sequences).codes > sequences.size
     gone = set(sequences.alphabet[sequences.codes[is_unseen]].tolist())
     assert gone == set(alphabet) - {symbol for _, symbol, _ in positions(X, list(left))}

@@ -10,10 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sklearn_markov import VLMC, MarkovChain
-from sklearn_markov._counting import rows as _rows
+from sklearn_markov._counting.rows import position_rows
 from sklearn_markov._encoding import check_weights, encode_training, read_batch
 from sklearn_markov._kernels.suffix_array import suffix_array
-from sklearn_markov._tree import grow as _growth
+from sklearn_markov._tree.grow import Rule, grow_rows
 from sklearn_markov.datasets import make_markov_chain
 
 METHODS = st.sampled_from(["context", "ctm"])
@@ -177,15 +177,14 @@ def test_every_way_to_sort_gives_one_tree(size, weights):
         read_batch(X), alphabet=range(size), weights=check_weights(weights, 2)
     )
     trees = [VLMC(0.2, max_depth=300, alphabet=range(size)).fit(X, None, weights)._tree]
-    rule = _growth.kernel.Rule(_growth.kernel.KEEP_BY_GAIN, 300, 2.0 - 1e-10, 0.2, 0.0, 1)
-    growth = _growth._run(_rows.position_rows(sequences, fully_sorted=True), rule)
-    order = growth.breadth_first(growth.nodes["best"] > 0.2)
-    trees.append(growth.tree(order, splits_fully=False))
+    rule = Rule(300, min_count=2.0 - 1e-10, prunes_nodes=True, cutoff=0.2)
+    growth = grow_rows(position_rows(sequences, fully_sorted=True), rule)
+    trees.append(growth.pruned(growth.nodes["best_gain"] > 0.2))
     trees.append(VLMC(0.2, alphabet=range(size)).fit(X, None, weights)._tree)
-    assert trees[0].depth[-1] > (2 if weights else 30)
+    assert trees[0].shape.depth[-1] > (2 if weights else 30)
     for tree in trees[1:]:
         np.testing.assert_array_equal(tree.parent, trees[0].parent)
-        np.testing.assert_array_equal(tree.followers, trees[0].followers)
+        np.testing.assert_array_equal(tree.shape.followers, trees[0].shape.followers)
         np.testing.assert_allclose(tree.counts, trees[0].counts)
 
 

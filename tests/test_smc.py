@@ -5,8 +5,9 @@ from joblib import parallel_config
 
 from sklearn_markov import VLMC
 from sklearn_markov._encoding import encode_training, read_batch
-from sklearn_markov._kernels.resample import Tally, resampled_gains
-from sklearn_markov._tree.smc import _cut_blocks
+from sklearn_markov._kernels.sampling import resample_blocks
+from sklearn_markov._tree.select import Selection, grow_path
+from sklearn_markov._tree.smc import _cut_blocks, _resampled_gains
 from sklearn_markov.datasets import make_markov_chain
 
 TRUTH = VLMC.from_contexts(
@@ -17,20 +18,21 @@ TRUTH = VLMC.from_contexts(
 def test_resampled_gains_equal_naive():
     X = ["0110100010", "", "000110", "1"]
     sequences = encode_training(read_batch(X))
-    model = VLMC(0, max_depth=3, min_count=1).fit(X)
-    tree, blocks = model._tree, _cut_blocks(sequences, np.array([1]))
-    arrival = np.column_stack((np.arange(len(tree)), tree.depth))
-    drawn, gains = np.empty(400, np.uint8), np.zeros((1, 4))
-    tally = Tally.empty(len(tree), 2)
-    resampled_gains(tree.links, arrival, blocks, np.ones(1, np.uint64), drawn, tally, gains)
+    path = grow_path(sequences, Selection("context", 3, 1))
+    shape, cutoffs = path.tree.shape, path.table["cutoffs"][::-1]
+    blocks, seeds = _cut_blocks(sequences, np.array([1])), np.arange(3, dtype=np.uint64)
+    gains = _resampled_gains(path, cutoffs, blocks, 400, seeds)
 
-    resample = [[("0", "1", None)[code] for code in drawn]]
-    words = tree.words(np.arange(len(tree)), model.alphabet_)
-    fits = [
-        naive.partition_log_likelihood(resample, set(words[tree.depth <= depth]))
-        for depth in range(4)
-    ]
-    assert gains[0, 1:] == pytest.approx(np.diff(fits))
+    words = shape.words(np.arange(len(shape)), sequences.alphabet)
+    for seed, found in zip(seeds, gains, strict=True):
+        drawn = resample_blocks(blocks, 400, np.array([seed]))[:-1]
+        resample = [[{0: "0", 1: "1"}.get(code) for code in drawn]]
+        fits = [
+            naive.partition_log_likelihood(resample, set(words[path.thresholds > c + 1e-9]))
+            for c in cutoffs
+        ]
+        assert len(fits) > 3
+        assert found[1:] == pytest.approx(np.diff(fits), abs=1e-9)
     text = "".join(symbol or "|" for symbol in resample[0])
     assert set(text.split("1")[1:-1]) <= {
         "",

@@ -1,5 +1,6 @@
 """What both classifiers share: targets, decisions and explanations."""
 
+from abc import ABC, abstractmethod
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._base import SequenceEstimator
 from .._encoding import Sequences, is_missing
-from .._tree.tree import Tree
+from .._tree.shape import Shape
 from .._utils.checks import check_integer, require_memory
 
 _CANDIDATES_A_CLASS = 5_000
@@ -20,13 +21,13 @@ _CANDIDATES_A_CLASS = 5_000
 class Transitions(NamedTuple):
     """Contexts and next symbols that are frequent in one class."""
 
-    tree: Tree
-    entries: np.ndarray
+    shape: Shape
+    transitions: np.ndarray
     frequency: np.ndarray  # per symbol of the class
     probabilities: np.ndarray  # of each transition, in every class
 
 
-class SequenceClassifier(ClassifierMixin, SequenceEstimator):
+class SequenceClassifier(ClassifierMixin, SequenceEstimator, ABC):
     """A classifier whose score for a class is a sum over positions."""
 
     classes_: np.ndarray
@@ -153,7 +154,7 @@ class SequenceClassifier(ClassifierMixin, SequenceEstimator):
         return {name: np.concatenate([p[name] for p in parts]) for name in parts[0]}
 
     def _top_of_class(self, k: int, n: int) -> dict[str, np.ndarray]:
-        tree, entries, frequency, probabilities = self._transitions(
+        shape, transitions, frequency, probabilities = self._transitions(
             k, max(n, _CANDIDATES_A_CLASS)
         )
         own = probabilities[:, k]
@@ -162,26 +163,29 @@ class SequenceClassifier(ClassifierMixin, SequenceEstimator):
         best = np.argsort(-score, kind="stable")[: min(n, np.count_nonzero(score > 0))]
         return {
             "class": self.classes_[np.full(len(best), k)],
-            "context": tree.words(tree.entry_nodes[entries[best]], self.alphabet_),
-            "symbol": self.alphabet_[tree.followers[entries[best]]],
+            "context": shape.words(
+                shape.transition_nodes[transitions[best]], self.alphabet_
+            ),
+            "symbol": self.alphabet_[shape.followers[transitions[best]]],
             "probability": own[best],
             "rival_probability": rival[best],
             "score": score[best],
         }
 
+    @abstractmethod
     def _decide(self, sequences: Sequences) -> np.ndarray:
         """The log-probability of each class for each sequence, up to a constant."""
-        raise NotImplementedError
 
+    @abstractmethod
     def _shares(self, sequences: Sequences) -> tuple[np.ndarray, np.ndarray]:
-        """The same, as a row for each position and an intercept for each sequence."""
-        raise NotImplementedError
+        """The decision as a row for each position and an intercept for each sequence."""
 
     def _bytes_to_explain_a_symbol(self) -> int:
         return 16 * len(self.classes_) + 8
 
+    @abstractmethod
     def _transitions(self, k: int, most: int) -> Transitions:
-        raise NotImplementedError
+        """Up to ``most`` of the most frequent transitions of class ``k``."""
 
 
 def read_targets(y: Any, n_sequences: int) -> np.ndarray:

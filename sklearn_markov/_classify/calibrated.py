@@ -9,8 +9,8 @@ from sklearn.utils.class_weight import compute_class_weight
 
 from .._base import Attributes
 from .._encoding import Sequences, number_objects
-from .._kernels.evidence import N_KINDS, RATIO, Cells
-from .._tree.tree import Tree
+from .._kernels.evidence import MAX_CLASS_DEPTH, N_KINDS, RATIO, ClassTerms
+from .._tree.shape import Shape
 from .._utils.checks import check_choice, check_integer
 from .base import (
     SequenceClassifier,
@@ -19,12 +19,11 @@ from .base import (
     most_frequent,
     read_targets,
 )
-from .counts import FEATURES_AT_A_TIME, ClassCounts, bags_of, known_lengths
+from .counts import FEATURES_AT_A_TIME, ClassCounts, known_lengths, terms_of
 from .folds import plan_folds, plan_splits
 from .out_of_fold import evidence_of_a_twin, score_out_of_fold
 from .weighing import Weights, damping, learn_weights
 
-_MAX_DEPTH = 32
 _AUTO_DEPTHS = (5, 12)
 
 
@@ -89,8 +88,8 @@ class VLMCClassifierCV(SequenceClassifier):
     intercept_: np.ndarray
     class_log_prior_: np.ndarray
     _shortest: int
-    _tree: Tree
-    _cells: tuple[np.ndarray, ...]
+    _shape: Shape
+    _terms: ClassTerms
 
     def __init__(
         self,
@@ -128,10 +127,10 @@ class VLMCClassifierCV(SequenceClassifier):
         if isinstance(self.max_depth, str):
             check_choice("max_depth", self.max_depth, ["auto"])
         else:
-            check_integer("max_depth", self.max_depth, 0, _MAX_DEPTH)
+            check_integer("max_depth", self.max_depth, 0, MAX_CLASS_DEPTH)
         if isinstance(self.cv, Integral):
             check_integer("cv", self.cv, 2)
-        sequences, form = self._read_training(X, sample_weight)
+        sequences, traits = self._read_training(X, sample_weight)
         y = read_targets(y, len(sequences))
         classes, targets = np.unique(y, return_inverse=True)
         groups = _read_groups(groups, len(sequences))
@@ -143,10 +142,10 @@ class VLMCClassifierCV(SequenceClassifier):
         else:
             plan = plan_splits(sequences, targets, groups, self.cv)
 
-        counts, bags = ClassCounts.of(plan.sequences, plan.targets, len(classes), depth)
+        counts, lists = ClassCounts.of(plan.sequences, plan.targets, len(classes), depth)
         prior = _prior(depth, totals * class_factors)
-        held_out = score_out_of_fold(counts, bags, plan, class_factors)
-        weights = learn_weights(held_out, prior, evidence_of_a_twin(counts, bags, plan))
+        held_out = score_out_of_fold(counts, lists, plan, class_factors)
+        weights = learn_weights(held_out, prior, evidence_of_a_twin(counts, lists, plan))
         fitted: Attributes = {
             "classes_": classes,
             "alphabet_": sequences.alphabet,
@@ -156,10 +155,10 @@ class VLMCClassifierCV(SequenceClassifier):
             "intercept_": weights.intercept,
             "class_log_prior_": prior.intercept,
             "_shortest": weights.shortest,
-            "_tree": counts.tree,
-            "_cells": tuple(counts.cells),
+            "_shape": counts.shape,
+            "_terms": counts.terms,
         }
-        return self._commit(fitted, form)
+        return self._commit(fitted, traits)
 
     def _depth(self, sequences: Sequences) -> int:
         if self.max_depth == "auto":
@@ -182,9 +181,9 @@ class VLMCClassifierCV(SequenceClassifier):
 
     def _counts(self) -> ClassCounts:
         if "counts" not in self._cache:
-            cells = Cells(*(np.require(a, requirements="W") for a in self._cells))
+            terms = ClassTerms(*(np.require(a, requirements="W") for a in self._terms))
             self._cache["counts"] = ClassCounts(
-                self._tree, cells, len(self.classes_), self.depth_
+                self._shape, terms, len(self.classes_), self.depth_
             )
         return self._cache["counts"]
 
@@ -202,18 +201,18 @@ class VLMCClassifierCV(SequenceClassifier):
         cuts = np.flatnonzero(np.diff(costs // FEATURES_AT_A_TIME)) + 1
         scores = np.empty((len(sequences), len(self.classes_)))
         for part in np.split(np.arange(len(sequences)), cuts):
-            bags = bags_of(self._tree, sequences.take(part), self.depth_)
+            lists = terms_of(self._shape, sequences.take(part), self.depth_)
             scores[part] = self._weights().apply(
-                self._counts().evidence(bags), lengths[part]
+                self._counts().evidence(lists), lengths[part]
             )
         return scores * damping(lengths, self._shortest)[:, np.newaxis] + self._intercepts(
             lengths
         )
 
     def _shares(self, sequences: Sequences) -> tuple[np.ndarray, np.ndarray]:
-        bags = bags_of(self._tree, sequences, self.depth_, by_position=True)
+        lists = terms_of(self._shape, sequences, self.depth_, by_position=True)
         is_known = sequences.codes < sequences.size
-        shares = self._weights().apply(self._counts().evidence(bags), is_known)
+        shares = self._weights().apply(self._counts().evidence(lists), is_known)
         lengths = known_lengths(sequences)
         shares[:-1] *= sequences.by_position(damping(lengths, self._shortest))[
             :, np.newaxis
@@ -224,15 +223,17 @@ class VLMCClassifierCV(SequenceClassifier):
         return 24 * self.class_coef_.size
 
     def _transitions(self, k: int, most: int) -> Transitions:
-        counts, tree = self._counts(), self._tree
-        own = counts.matrix[:, [k]].toarray().ravel()[: len(tree.counts)]
-        entries = most_frequent(own, most)
-        words = counts.occurrences(entries)
-        contexts = counts.occurrences(len(tree.counts) + tree.entry_nodes[entries])
+        counts, shape = self._counts(), self._shape
+        own = counts.matrix[:, [k]].toarray().ravel()[: len(shape.followers)]
+        transitions = most_frequent(own, most)
+        words = counts.occurrences(transitions)
+        contexts = counts.occurrences(
+            len(shape.followers) + shape.transition_nodes[transitions]
+        )
         # One observation's worth of the pooled estimate keeps rare contexts modest.
         pooled = (words.sum(axis=1) / contexts.sum(axis=1))[:, np.newaxis]
-        frequency = own[entries] / max(counts.class_sizes[k], 1e-300)
-        return Transitions(tree, entries, frequency, (words + pooled) / (contexts + 1))
+        frequency = own[transitions] / max(counts.class_sizes[k], 1e-300)
+        return Transitions(shape, transitions, frequency, (words + pooled) / (contexts + 1))
 
 
 def _read_groups(groups: Any, n_sequences: int) -> np.ndarray | None:
@@ -248,7 +249,7 @@ def _read_groups(groups: Any, n_sequences: int) -> np.ndarray | None:
 
 
 def _prior(depth: int, class_weights: np.ndarray) -> Weights:
-    """With nothing to learn from: equal trust in the word ratios of every depth."""
+    """The weights before any learning: equal ones on the word ratios of every depth."""
     shared = np.zeros((depth + 1, N_KINDS))
     shared[:, RATIO] = 3 / (depth + 1)
     by_class = np.zeros((len(class_weights), shared.size + 1))

@@ -16,7 +16,6 @@ from .._counting.words import count_words
 from .._encoding import Sequences
 from .._kernels.sketch import min_hashes
 from .._tree.grow import full_tree
-from .._tree.predict import Predictor
 from .._tree.smooth import smooth
 
 _N_HASHES = 128
@@ -34,7 +33,7 @@ def are_commonplace(sequences: Sequences, targets: np.ndarray) -> np.ndarray:
     out together.
     """
     tree = full_tree(count_words(sequences, 1), 1)
-    scores = Predictor(tree, smooth(tree, 0.0)).score(sequences)
+    scores = smooth(tree, 0.0).score(sequences)
     contents = sequences.content_ranks
     copies = np.bincount(contents, sequences.each_weight)
     recurs = (copies >= _RECURRING) & vary_within(targets, contents, len(copies))

@@ -33,8 +33,7 @@ def plan_folds(
     sequences: Sequences, targets: np.ndarray, groups: np.ndarray | None, n_folds: int
 ) -> Plan:
     """Folds that follow from the content of the data, whatever its order."""
-    is_commonplace = are_commonplace(sequences, targets)
-    hides_twins = np.average(is_commonplace, weights=sequences.each_weight) < 0.5
+    is_commonplace, hides_twins = _find_commonplace(sequences, targets)
     rows, weights = regroup_copies(sequences, targets, groups, is_commonplace, n_folds)
     sequences, targets = sequences.take(rows).weighted(weights), targets[rows]
     joined, observations = _group(
@@ -45,7 +44,7 @@ def plan_folds(
     joined = _break_up_only_groups(joined[rows], targets, sequences.lengths > 0)
     folds = _deal_folds(joined, targets, sequences.each_weight, n_folds)
     splits = [(np.flatnonzero(folds == fold),) * 2 for fold in np.unique(folds)]
-    return Plan(sequences, targets, observations, splits, bool(hides_twins))
+    return Plan(sequences, targets, observations, splits, hides_twins)
 
 
 def plan_splits(
@@ -55,8 +54,7 @@ def plan_splits(
     from sklearn.model_selection import check_cv  # slow to import
 
     splitter = check_cv(cv, targets, classifier=True)
-    is_commonplace = are_commonplace(sequences, targets)
-    hides_twins = np.average(is_commonplace, weights=sequences.each_weight) < 0.5
+    is_commonplace, hides_twins = _find_commonplace(sequences, targets)
     joined, observations = _group(sequences, targets, groups, is_commonplace)
     routing = getattr(splitter, "get_metadata_routing", None)
     wants_groups = routing is None or routing().consumes("split", ["groups"])
@@ -69,7 +67,13 @@ def plan_splits(
     ]
     if not splits:
         raise ValueError("cv gave no splits. Pass a number of folds, or a fresh iterable.")
-    return Plan(sequences, targets, observations, splits, bool(hides_twins))
+    return Plan(sequences, targets, observations, splits, hides_twins)
+
+
+def _find_commonplace(sequences: Sequences, targets: np.ndarray) -> tuple[np.ndarray, bool]:
+    """Which sequences recur by nature, and whether most do not."""
+    flags = are_commonplace(sequences, targets)
+    return flags, bool(np.average(flags, weights=sequences.each_weight) < 0.5)
 
 
 def _group(

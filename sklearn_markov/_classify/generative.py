@@ -18,9 +18,13 @@ from .._encoding import (
     label_codes,
     union_of_alphabets,
 )
-from .._models.incremental import Counted, learns_in_parts, pool
-from .._models.vlmc import CRITERIA, VLMC
-from .._tree.tree import Tree
+from .._models.base import criterion_on
+from .._models.incremental import Counted, count, counts_of, learns_in_parts, pool
+from .._models.vlmc import VLMC, describe_vlmc
+from .._tree.fit import CRITERIA, TreeSettings, fit_tree, whole_path
+from .._tree.grow import Source
+from .._tree.shape import Shape
+from .._tree.smooth import SMOOTHINGS
 from .._utils.checks import check_amount
 from .._utils.random import RandomState
 from .base import (
@@ -29,6 +33,11 @@ from .base import (
     log_shares,
     most_frequent,
     read_targets,
+)
+
+_SHARED_PARAMETERS = (
+    *("method", "max_depth", "min_count", "smoothing", "alphabet"),
+    *("renewal_symbol", "n_resamples", "n_jobs", "random_state"),
 )
 
 Shard = tuple[Any, float, Counted]  # a class label, its weight and its counts
@@ -90,6 +99,11 @@ class VLMCClassifier(SequenceClassifier):
     n_features_in_ : int
         The length of the training sequences, if they were rows of a table.
 
+    References
+    ----------
+    da Matta. Algorithms for estimation of variable length Markov chains and
+    applications. Extended abstract, on telling Brazilian from European Portuguese.
+
     Examples
     --------
     >>> from sklearn_markov import VLMCClassifier
@@ -149,13 +163,12 @@ class VLMCClassifier(SequenceClassifier):
         self
             The fitted classifier.
         """
-        self._new_model()._check_parameters()
-        sequences, form = self._read_training(X, sample_weight)
+        self._check_parameters()
+        sequences, traits = self._read_training(X, sample_weight)
         classes, parts = _by_class(sequences, y)
-        learners = self._learners([part.n_symbols for part in parts])
-        learnt = list(map(VLMC._learn, learners, parts))
+        models = self._fit_models(parts, sequences.alphabet, traits)
         weights = np.array([part.n_sequences for part in parts])
-        return self._commit(self._assemble(classes, weights, learnt, form), form)
+        return self._commit(self._assemble(classes, weights, models), traits)
 
     @available_if(learns_in_parts)
     def partial_fit(
@@ -179,17 +192,17 @@ class VLMCClassifier(SequenceClassifier):
         self
             The fitted classifier.
         """
-        model = self._new_model()
-        model._check_parameters()
+        self._check_parameters()
+        depth: Any = self.max_depth
         resumes = hasattr(self, "classes_")
-        sequences, form = self._read_training(X, sample_weight, resumes=resumes)
-        shards = self._shards(model) if resumes else []
+        sequences, traits = self._read_training(X, sample_weight, resumes=resumes)
+        shards = self._shards(depth) if resumes else []
         for label, part in zip(*_by_class(sequences, y), strict=True):
-            shards.append((label, part.n_sequences, model._count(part)))
+            shards.append((label, part.n_sequences, count(part, depth)))
         if classes is not None:
-            nothing = model._count(sequences.select(np.zeros(len(sequences), bool)))
+            nothing = count(sequences.select(np.zeros(len(sequences), bool)), depth)
             shards += [(label, 0.0, nothing) for label in np.asarray(classes)]
-        return self._commit(self._pool(shards, form), form)
+        return self._commit(self._pool(shards, traits), traits)
 
     def cutoff_path(self, X: Any, y: Any, sample_weight: Any = None) -> dict[Any, Bunch]:
         """Compute, for each class, every tree that some cutoff gives.
@@ -211,10 +224,10 @@ class VLMCClassifier(SequenceClassifier):
             From each class to its path, as :meth:`VLMC.cutoff_path` gives it. The
             cutoffs are those of ``estimators_``, after any ``balance``.
         """
-        model = self._new_model()
-        model._check_parameters()
+        settings = self._tree_settings()
         classes, parts = _by_class(self._read_training(X, sample_weight)[0], y)
-        return dict(zip(classes.tolist(), map(model._path, parts), strict=True))
+        paths = (Bunch(**whole_path(part, settings).table) for part in parts)
+        return dict(zip(classes.tolist(), paths, strict=True))
 
     def predict_joint_log_proba(self, X: Any) -> np.ndarray:
         """Compute the log-likelihood plus the log prior of each class.
@@ -275,34 +288,35 @@ class VLMCClassifier(SequenceClassifier):
         tags.classifier_tags.poor_score = self.cutoff in ("aic", "bic", "smc")
         return tags
 
-    def _new_model(self, n_symbols: float = 0) -> VLMC:
-        parameters = self.get_params()
-        del parameters["class_prior"], parameters["balance"]
-        if check_amount("cutoff", self.cutoff, ("auto", *CRITERIA)) == "auto":
+    def _check_parameters(self) -> None:
+        self._tree_settings()
+        check_amount("smoothing", self.smoothing, SMOOTHINGS)
+
+    def _tree_settings(self, median: float = 1.0, size: float = 0.0) -> TreeSettings:
+        """For a class of ``size`` symbols, where the median class has ``median``."""
+        cutoff = check_amount("cutoff", self.cutoff, ("auto", *CRITERIA))
+        if cutoff == "auto":
             slope = 0.55 if self.method == "ctm" else 0.85
-            parameters["cutoff"] = slope * math.log(max(n_symbols / 20, 1))
-        return VLMC(**parameters)
+            cutoff = slope * math.log(max(median / 20, 1))
+        scale = max(size / median, 1.0) if self.balance else 1.0
+        return TreeSettings.of(self, cutoff, scale)
 
-    def _learners(self, sizes: list[float]) -> list[VLMC]:
-        """A model to select each class's tree, given the symbols in each."""
+    def _fit_models(
+        self, parts: Sequence[Source], alphabet: np.ndarray, traits: Attributes
+    ) -> list[VLMC]:
+        """Each class's model, with the cutoff that gives its tree if it is refitted."""
+        sizes = [part.n_symbols for part in parts]
         median = statistics.median_low([size for size in sizes if size] or [1.0])
-        learners = [self._new_model(median) for _ in sizes]
-        for learner, size in zip(learners, sizes, strict=True):
-            learner._scale = max(size / median, 1.0) if self.balance else 1.0
-        return learners
-
-    def _fitted_model(self, learnt: Attributes, form: Attributes) -> VLMC:
-        """A class's model, with the cutoff that gives its tree if refitted."""
-        model = self._new_model()
-        model.cutoff = learnt["cutoff_"]
-        return model._commit(learnt, form)
+        shared = {name: getattr(self, name) for name in _SHARED_PARAMETERS}
+        models = []
+        for part, size in zip(parts, sizes, strict=True):
+            fitted = fit_tree(part, self._tree_settings(median, size))
+            learnt = describe_vlmc(fitted, alphabet, self.smoothing)
+            models.append(VLMC(fitted.cutoff, **shared)._commit(learnt, traits))
+        return models
 
     def _assemble(
-        self,
-        classes: np.ndarray,
-        weights: np.ndarray,
-        learnt: list[Attributes],
-        form: Attributes,
+        self, classes: np.ndarray, weights: np.ndarray, models: list[VLMC]
     ) -> Attributes:
         prior = weights
         if self.class_prior is not None:
@@ -318,30 +332,29 @@ class VLMCClassifier(SequenceClassifier):
             "classes_": classes,
             "class_count_": weights,
             "class_log_prior_": log_shares(prior),
-            "estimators_": [self._fitted_model(part, form) for part in learnt],
-            "alphabet_": learnt[0]["alphabet_"],
+            "estimators_": models,
+            "alphabet_": models[0].alphabet_,
         }
 
-    def _shards(self, reader: VLMC) -> list[Shard]:
-        counted = map(reader._counts_of, self.estimators_)
+    def _shards(self, max_depth: Any) -> list[Shard]:
+        counted = (counts_of(model, max_depth) for model in self.estimators_)
         return list(zip(self.classes_, self.class_count_, counted, strict=True))
 
-    def _pool(self, shards: list[Shard], form: Attributes) -> Attributes:
+    def _pool(self, shards: list[Shard], traits: Attributes) -> Attributes:
         labels, weights, counted = zip(*shards, strict=True)
         classes = unique_labels(*([label] for label in labels))
         inverse = np.searchsorted(classes, labels)
         alphabet = union_of_alphabets([own for _, own in counted])
         pooled = [
-            pool([counted[i] for i in np.flatnonzero(inverse == k)], alphabet)
+            pool([counted[i] for i in np.flatnonzero(inverse == k)], alphabet)[0]
             for k in range(len(classes))
         ]
-        learners = self._learners([float(words.counts.sum()) for words, _ in pooled])
-        learnt = list(map(VLMC._learn_counts, learners, pooled))
-        return self._assemble(classes, np.bincount(inverse, weights), learnt, form)
+        models = self._fit_models(pooled, alphabet, traits)
+        return self._assemble(classes, np.bincount(inverse, weights), models)
 
-    def _merged(self, models: Sequence[Self], form: Attributes) -> Attributes:
-        reader = self._new_model()
-        return self._pool([s for model in models for s in model._shards(reader)], form)
+    def _merged(self, models: Sequence[Self], traits: Attributes) -> Attributes:
+        shards = [shard for model in models for shard in model._shards(self.max_depth)]
+        return self._pool(shards, traits)
 
     def _criterion(self, name: str, X: Any, y: Any, sample_weight: Any) -> float:
         sequences = self._read_new(X)
@@ -354,7 +367,7 @@ class VLMCClassifier(SequenceClassifier):
                 "fit. Pass the training labels."
             )
         return sum(
-            model._criterion(name, sequences.select(codes == k))
+            criterion_on(model, name, sequences.select(codes == k))
             for k, model in enumerate(self.estimators_)
         )
 
@@ -384,12 +397,12 @@ class VLMCClassifier(SequenceClassifier):
 
     def _transitions(self, k: int, most: int) -> Transitions:
         tree = self.estimators_[k]._tree
-        entries = most_frequent(tree.counts, most)
-        words = _spelled(tree, entries, self.alphabet_)
+        chosen = most_frequent(tree.counts, most)
+        words = _spelled(tree.shape, chosen, self.alphabet_)
         last = words.offsets[1:] - 1
         scores = [m._predictor().score_positions(words)[last] for m in self.estimators_]
-        frequency = tree.counts[entries] / max(tree.totals[0], 1e-300)
-        return Transitions(tree, entries, frequency, np.exp(np.column_stack(scores)))
+        frequency = tree.counts[chosen] / max(tree.n_symbols, 1e-300)
+        return Transitions(tree.shape, chosen, frequency, np.exp(np.column_stack(scores)))
 
 
 def _by_class(sequences: Sequences, y: Any) -> tuple[np.ndarray, list[Sequences]]:
@@ -397,11 +410,11 @@ def _by_class(sequences: Sequences, y: Any) -> tuple[np.ndarray, list[Sequences]
     return classes, [sequences.select(codes == k) for k in range(len(classes))]
 
 
-def _spelled(tree: Tree, entries: np.ndarray, alphabet: np.ndarray) -> Sequences:
-    """Each entry's context and then its symbol, as a sequence."""
-    codes, lengths = tree.spell(tree.entry_nodes[entries])
+def _spelled(shape: Shape, chosen: np.ndarray, alphabet: np.ndarray) -> Sequences:
+    """Each transition's context and then its symbol, as a sequence."""
+    codes, lengths = shape.spell(shape.transition_nodes[chosen])
     ends = np.cumsum(lengths)
-    tails = np.column_stack((tree.followers[entries], np.full(len(ends), tree.size)))
-    codes = np.insert(codes, np.append(0, np.repeat(ends, 2)), np.append(tree.size, tails))
+    tails = np.column_stack((shape.followers[chosen], np.full(len(ends), shape.size)))
+    codes = np.insert(codes, np.append(0, np.repeat(ends, 2)), np.append(shape.size, tails))
     offsets = np.append(0, np.cumsum(lengths + 2))
-    return Sequences(codes.astype(code_dtype(tree.size)), offsets, alphabet)
+    return Sequences(codes.astype(code_dtype(shape.size)), offsets, alphabet)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from .._kernels.evidence import N_KINDS, Bags
-from .counts import FEATURES_AT_A_TIME, ClassCounts, bags_of, known_lengths
+from .._kernels.evidence import N_KINDS, TermLists
+from .counts import FEATURES_AT_A_TIME, ClassCounts, known_lengths, terms_of
 from .folds import Plan, places_in_runs
 from .weighing import HeldOut
 
@@ -13,7 +13,7 @@ _TWINS = 60  # sequences to average over
 
 
 def score_out_of_fold(
-    counts: ClassCounts, bags: Bags, plan: Plan, class_factors: np.ndarray
+    counts: ClassCounts, lists: TermLists, plan: Plan, class_factors: np.ndarray
 ) -> HeldOut:
     """The evidence about the sequences that can be scored without themselves."""
     sequences, targets = plan.sequences, plan.targets
@@ -29,28 +29,28 @@ def score_out_of_fold(
     importance = _thin_out(importance, sequences.content_ranks, targets, most)
     parts = []
     for fold, (removed, rows) in enumerate(plan.splits):
-        rest = counts.without(bags, removed, targets, sequences.each_weight)
+        rest = counts.without(lists, removed, targets, sequences.each_weight)
         is_left = rest.class_sizes > 1e-9 * counts.class_sizes
         rows = rows[(importance[rows] > 0) & is_left[targets[rows]]]
         if has_rare_symbols:
             new = rest.as_new(sequences.take(rows))
-            evidence = rest.evidence(bags_of(rest.tree, new, rest.depth))
+            evidence = rest.evidence(terms_of(rest.shape, new, rest.depth))
             lengths = known_lengths(new)
         else:
-            evidence, lengths = rest.evidence(bags, rows), sequences.lengths[rows]
+            evidence, lengths = rest.evidence(lists, rows), sequences.lengths[rows]
         folds = np.full(len(rows), fold)
         parts.append((evidence, lengths, targets[rows], importance[rows], folds))
     held_out = HeldOut(*map(np.concatenate, zip(*parts, strict=True)))
     return held_out if held_out.lengths.all() else held_out.take(held_out.lengths > 0)
 
 
-def evidence_of_a_twin(counts: ClassCounts, bags: Bags, plan: Plan) -> np.ndarray:
-    """How a class's evidence stands out for a sequence that it has already seen.
+def evidence_of_a_twin(counts: ClassCounts, lists: TermLists, plan: Plan) -> np.ndarray:
+    """The evidence for its own class, above the mean, of sequences left in the counts.
 
-    It is 0 where the folds themselves show what that is worth.
+    It is 0 where most sequences are scored with a copy in the counts anyway.
     """
     rows = np.flatnonzero(plan.sequences.content_ranks < _TWINS * plan.hides_twins)
-    evidence = counts.evidence(bags, rows)
+    evidence = counts.evidence(lists, rows)
     own = evidence[np.arange(len(rows)), plan.targets[rows]] - evidence.mean(axis=1)
     return plan.sequences.each_weight[rows] @ own
 

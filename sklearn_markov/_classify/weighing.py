@@ -55,9 +55,10 @@ class HeldOut(NamedTuple):
 
 
 def damping(lengths: np.ndarray, shortest: int) -> np.ndarray:
-    """Symbols repeat one another's evidence, so it counts by the root of their number.
+    """The factor on summed evidence: one over the root of the length.
 
-    Below the lengths met in training that is unproven, and it fades in proportion.
+    Symbols repeat one another's evidence. Below the shortest length met in training
+    the factor stays fixed, so the evidence fades in proportion.
     """
     return 1 / np.sqrt(np.maximum(lengths, shortest))
 
@@ -83,7 +84,7 @@ def learn_weights(held_out: HeldOut, prior: Weights, twin: np.ndarray) -> Weight
 
 
 def _trusting_twins(weights: Weights, prior: Weights, twin: np.ndarray) -> Weights:
-    """Move towards the prior until resembling a class's own sequence speaks for it.
+    """Weights moved towards the prior until a near-copy counts for its own class.
 
     Twins share a fold, so no row shows what one is worth, and chance could
     otherwise turn their overwhelming evidence against their class.
@@ -97,7 +98,7 @@ def _trusting_twins(weights: Weights, prior: Weights, twin: np.ndarray) -> Weigh
 
 
 def _confidence(held_out: HeldOut, prior: Weights) -> float:
-    """How much of their boldness the weights can justify on rows that they never saw."""
+    """The factor on the scores that best fits rows that the weights never saw."""
     is_possible = np.isfinite(prior.intercept)
     neutral = prior.intercept[is_possible]
     parts = held_out.folds % _N_PARTS
@@ -168,7 +169,7 @@ def _standardising(common: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
 
 def _merge_equal_rows(held_out: HeldOut) -> HeldOut:
-    """Weighting and repeating then give the same problem, to the last bit."""
+    """Merge equal rows, so that weighting and repeating give the same problem exactly."""
     evidence, lengths, targets, weights, folds = held_out
     rows = np.column_stack((evidence.reshape(len(evidence), -1), lengths, targets, folds))
     rows = np.ascontiguousarray(rows)

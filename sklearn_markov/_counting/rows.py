@@ -1,50 +1,45 @@
 """Rows sorted by context: what a tree grows from."""
 
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
 from .._encoding import Sequences
-from .._kernels.grow import Layout
 from .._kernels.jit import frozen
 from .._kernels.keys import Packing
+from .._kernels.rows import Rows
 from .._kernels.suffix_array import suffix_array
 from .._utils.checks import require_memory
 from .words import WordCounts
-
-_NO_TEXT = frozen(np.empty(0, np.uint8))
-_NO_WEIGHTS = frozen(np.empty(0, np.uint32))
-
-
-class Rows(NamedTuple):
-    """The first arguments of the kernel that grows trees."""
-
-    keys: np.ndarray
-    weights: np.ndarray
-    text: np.ndarray
-    layout: Layout
 
 
 def word_rows(words: WordCounts) -> Rows:
     """A row for each distinct word."""
     packing = Packing(words.size)
-    next_shift = packing.locate(words.depth)[1]
-    layout = _layout(packing, packing.per_limb, next_shift, 0, words.counts)
-    # The kernel writes only to the keys of positions, but its type must allow it.
-    keys = np.require(words.keys, requirements=["C", "W"])
-    return Rows(keys, frozen(words.counts), _NO_TEXT, layout)
+    return Rows(
+        # The kernel writes only to the keys of positions, but its type must allow it.
+        keys=np.require(words.keys, requirements=["C", "W"]),
+        text=frozen(np.empty(0, np.uint8)),
+        are_positions=False,
+        size=words.size,
+        bits=packing.bits,
+        per_key=packing.per_limb,
+        next_shift=packing.locate(words.depth)[1],
+        position_mask=0,
+        **_weighting(words.counts),
+    )
 
 
 def position_rows(sequences: Sequences, *, fully_sorted: bool) -> Rows:
     """A row for each position, for trees of any depth.
 
+    Words would have to be as long as the longest repeat (``benchmarks/counting.py``).
     Positions are sorted by as many symbols as fit in a key, and ties are resolved
     as the tree reaches them. A suffix array resolves them all at once: slower on
     most data, but linear whatever the repeats.
     """
     codes, packing = sequences.codes, Packing(sequences.size)
     position_bits = len(codes).bit_length()
-    position_mask = (1 << position_bits) - 1
     per_key = 0 if fully_sorted else (63 - position_bits) // packing.bits - 1
     require_memory(
         len(codes) * (12 if per_key else 40),
@@ -61,30 +56,28 @@ def position_rows(sequences: Sequences, *, fully_sorted: bool) -> Rows:
         followers = codes[positions]
         keys = (followers.astype(np.int64) << position_bits) | positions
         keys = keys[followers < sequences.size]
-    weights = sequences.position_weights()
-    weights = _NO_WEIGHTS if weights is None else frozen(weights)
-    layout = _layout(packing, per_key, position_bits, position_mask, weights)
-    return Rows(keys[np.newaxis], weights, codes, layout)
+    return Rows(
+        keys=keys[np.newaxis],
+        text=codes,
+        are_positions=True,
+        size=sequences.size,
+        bits=packing.bits,
+        per_key=per_key,
+        next_shift=position_bits,
+        position_mask=(1 << position_bits) - 1,
+        **_weighting(sequences.position_weights()),
+    )
 
 
-def _layout(
-    packing: Packing,
-    per_key: int,
-    next_shift: int,
-    position_mask: int,
-    weights: np.ndarray,
-) -> Layout:
+def _weighting(weights: np.ndarray | None) -> dict[str, Any]:
     least, may_subtract = 1.0, True
-    if weights.dtype.kind == "f" and len(weights):
+    if weights is not None and weights.dtype.kind == "f":
         least = float(weights.min(where=weights > 0, initial=np.inf))
         # A difference of very unequal weights could lose the lightest rows.
         may_subtract = bool(weights.sum() < 1e10 * least)
-    return Layout(
-        packing.size,
-        packing.bits,
-        per_key,
-        next_shift,
-        position_mask,
-        least,
-        may_subtract,
-    )
+    return {
+        "weights": frozen(np.empty(0, np.uint32) if weights is None else weights),
+        "is_weighted": weights is not None,
+        "least_weight": least,
+        "may_subtract": may_subtract,
+    }

@@ -27,6 +27,11 @@ class WordCounts:
     size: int
     depth: int
 
+    @cached_property
+    def n_symbols(self) -> float:
+        """The weighted number of symbols."""
+        return float(self.counts.sum())
+
     def digit(self, digit: int) -> np.ndarray:
         """One digit of every word."""
         packing = Packing(self.size)

@@ -9,8 +9,8 @@ import numpy as np
 from scipy.sparse import issparse
 
 from .._utils.checks import MAX_SYMBOLS, require_memory
-from .doubts import doubt_about_table, doubt_about_texts
 from .labels import Numbered, is_missing, number_array, number_objects, number_text
+from .mistakes import table_warning, texts_warning
 
 
 class Batch(NamedTuple):
@@ -21,7 +21,7 @@ class Batch(NamedTuple):
     width: int | None  # the common length of rows that are not strings
     is_table: bool  # a 2-D array or a DataFrame
     is_text: bool  # every row is a str
-    doubt: str | None  # why this may not be what the user meant to learn from
+    warning: str | None  # why this may not be what the user meant to learn from
 
     @property
     def n_sequences(self) -> int:
@@ -35,7 +35,7 @@ def read_batch(X: Any, *, allow_bare: bool = False) -> Batch:
         _check_length(rows.size)
         bounds = np.arange(len(rows) + 1) * rows.shape[1]
         symbols = number_array(rows.ravel())
-        return Batch(symbols, bounds, rows.shape[1], True, False, doubt_about_table(X))
+        return Batch(symbols, bounds, rows.shape[1], True, False, table_warning(X))
     lengths = np.fromiter(map(len, rows), np.int64, len(rows))
     bounds = np.concatenate(([0], np.cumsum(lengths)))
     _check_length(int(bounds[-1]))
@@ -47,8 +47,8 @@ def read_batch(X: Any, *, allow_bare: bool = False) -> Batch:
         symbols = number_text("".join(rows))
     else:
         symbols = _number_rows(rows, types, int(bounds[-1]))
-    doubt = doubt_about_texts(rows) if is_text else None
-    return Batch(symbols, bounds, width, False, is_text, doubt)
+    warning = texts_warning(rows) if is_text else None
+    return Batch(symbols, bounds, width, False, is_text, warning)
 
 
 def read_rows(X: Any, *, allow_bare: bool) -> tuple[np.ndarray | list[Any], bool]:

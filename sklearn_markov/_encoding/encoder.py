@@ -9,8 +9,8 @@ import numpy as np
 
 from .._kernels.translate import present_values, translate
 from .containers import Batch
-from .doubts import check_discrete, check_familiar
 from .labels import as_alphabet, is_missing, label_codes, sorted_alphabet
+from .mistakes import check_discrete, check_familiar
 from .sequences import Sequences, code_dtype
 
 
@@ -42,8 +42,8 @@ def encode_training(
             "flat list, pass [x.ravel()] or [x]; for a column of texts, pass "
             'df["col"], not df[["col"]].'
         )
-    if batch.doubt:
-        warnings.warn(batch.doubt, stacklevel=4)
+    if batch.warning:
+        warnings.warn(batch.warning, stacklevel=4)
     return sequences
 
 

@@ -42,10 +42,14 @@ class Sequences:
         """The size of the alphabet, which is also the code of a break."""
         return len(self.alphabet)
 
+    def is_break(self, codes: np.ndarray) -> np.ndarray:
+        """Which of some codes are breaks."""
+        return codes == self.size
+
     @cached_property
     def breaks(self) -> np.ndarray:
         """Where the breaks are: runs of symbols lie between neighbouring ones."""
-        return np.flatnonzero(self.codes == self.size)
+        return np.flatnonzero(self.is_break(self.codes))
 
     @cached_property
     def lengths(self) -> np.ndarray:
@@ -62,7 +66,7 @@ class Sequences:
         """The weighted number of sequences."""
         return float(self.each_weight.sum())
 
-    @property
+    @cached_property
     def n_symbols(self) -> float:
         """The weighted number of symbols."""
         return float(np.sum(self.lengths * self.each_weight))
@@ -88,6 +92,10 @@ class Sequences:
         """A number for each sequence, equal for copies, in an order that looks random."""
         prints = fingerprints(self.codes, self.ranks, self.offsets)
         return np.unique(prints, return_inverse=True)[1]
+
+    def has_history(self) -> np.ndarray:
+        """Which positions do not come straight after a break."""
+        return ~self.is_break(np.roll(self.codes, 1))
 
     def by_position(self, values: np.ndarray) -> np.ndarray:
         """Repeat a value for each sequence along ``codes``, less the final break."""

@@ -145,11 +145,11 @@ def export_graphviz(
 
 def _heading(outline: Outline) -> list[str]:
     (model,), (tree,) = outline.models, outline.trees
-    kind = type(model).__name__
+    kind, n_contexts = type(model).__name__, len(tree.shape.context_nodes)
     kind += " (MAP tree)" if isinstance(model, BayesianContextTree) else ""
     kind += " (stated, so no counts)" if tree.is_stated else ""
     lines = [
-        f"{kind}: {counted(len(tree.context_nodes), 'context')}, depth {model.depth_:,}, "
+        f"{kind}: {counted(n_contexts, 'context')}, depth {model.depth_:,}, "
         f"{counted(tree.size, 'symbol')}.",
         "Contexts read oldest symbol first; each level adds an older one.",
     ]

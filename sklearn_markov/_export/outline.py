@@ -11,6 +11,7 @@ import numpy as np
 
 from .._encoding import label_codes, union_of_alphabets
 from .._models.base import SequenceModel
+from .._tree.predict import Contexts
 from .._utils.checks import check_integer
 from .names import symbol_names
 
@@ -74,17 +75,18 @@ class Outline:
         return " ".join(names) or "(root)"
 
     def counts(self, branches: Sequence[Branch]) -> np.ndarray:
-        """How many positions of the first tree each word serves; all, if it is cut."""
+        """How often each word of the first tree is in use; if it is cut, how often seen."""
         tree, nodes = self.trees[0], [branch.nodes[0] for branch in branches]
         is_cut = [branch.n_hidden > 0 for branch in branches]
-        return np.where(is_cut, tree.totals[nodes], tree.sum_by_node(tree.served)[nodes])
+        in_use = tree.shape.sum_by_node(tree.context_counts)
+        return np.where(is_cut, tree.totals[nodes], in_use[nodes])
 
     def distributions(self, k: int, branches: Sequence[Branch]) -> np.ndarray:
         """What tree ``k`` predicts after each word, over the symbols of all trees."""
         nodes = np.array([branch.suffixes[k] for branch in branches])
-        # A cut branch pools all that follows its word, as an opening symbol does.
+        # A cut branch pools all that follows its word, as for a truncated history.
         is_cut = [branch.n_hidden > 0 and branch.nodes[k] != ABSENT for branch in branches]
-        own = self.models[k]._structure().distributions(np.where(is_cut, ~nodes, nodes))
+        own = self.models[k]._structure().distributions(Contexts(nodes, np.array(is_cut)))
         rows = np.zeros((len(nodes), len(self.names)))
         rows[:, self._codes[k]] = own
         return rows
@@ -126,19 +128,19 @@ class Outline:
         children: dict[int, list[int]] = {}
         for k, (tree, node) in enumerate(zip(self.trees, branch.nodes, strict=True)):
             if node != ABSENT:
-                for child in range(*tree.child_starts[node : node + 2]):
-                    code = int(self._codes[k][tree.symbol[child]])
+                for child in range(*tree.shape.child_starts[node : node + 2]):
+                    code = int(self._codes[k][tree.shape.symbol[child]])
                     children.setdefault(code, [ABSENT] * len(self.trees))[k] = child
         return children
 
     def _is_context(self, nodes: list[int]) -> bool:
         pairs = zip(self.trees, nodes, strict=True)
-        return any(node != ABSENT and not tree.complete[node] for tree, node in pairs)
+        return any(node != ABSENT and not tree.shape.complete[node] for tree, node in pairs)
 
     def _frequency(self, nodes: list[int]) -> float:
         """A stated tree has no counts, so its words are taken as equally likely."""
         return max(
-            float(tree.size) ** -int(tree.depth[node])
+            float(tree.size) ** -int(tree.shape.depth[node])
             if tree.is_stated
             else tree.totals[node] / tree.totals[0]
             for tree, node in zip(self.trees, nodes, strict=True)

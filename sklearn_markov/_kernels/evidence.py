@@ -1,7 +1,10 @@
 """Class counts on one pooled tree, and the evidence that they give about a sequence.
 
-A term is an entry of the tree (a word), or a node (a context; numbered after the
-entries). A cell holds what one class has seen of one term.
+A term is a transition of the tree (a word), or a node (a context; numbered after the
+transitions). A slot holds what one class has seen of one term.
+
+Listing a sequence's terms at every depth in one pass is faster than ``count_on`` and
+a product that sums over descendants (``benchmarks/counting.py``).
 """
 
 import math
@@ -9,8 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .automaton import Automaton, find_transition, trace
 from .jit import inline, kernel, signed, unsigned
-from .machine import Links, find_entry
 
 # The kinds of evidence at each depth. A ratio is the log of how much more frequent
 # a word is in a class than in all classes, shrunk towards 0. The last four kinds
@@ -18,6 +21,7 @@ from .machine import Links, find_entry
 LIKELIHOOD, RATIO, PRESENCE, N_KINDS = 0, 1, 2, 6
 _CONTEXT = N_KINDS - 1  # this row of the scales is free, as squares need none
 _TABULATED = 256
+MAX_CLASS_DEPTH = 32
 
 
 class Scales(NamedTuple):
@@ -39,15 +43,15 @@ class Scales(NamedTuple):
         return cls(divisors, np.log1p(np.arange(_TABULATED) / divisors[..., np.newaxis]))
 
 
-class Cells(NamedTuple):
-    """The cells of term ``t`` are ``starts[t]:starts[t + 1]``, sorted by class."""
+class ClassTerms(NamedTuple):
+    """The slots of term ``t`` are ``starts[t]:starts[t + 1]``, sorted by class."""
 
     starts: np.ndarray
     classes: np.ndarray
-    amounts: np.ndarray  # a row a cell: occurrences, and sequences with one
+    amounts: np.ndarray  # a row a slot: occurrences, and sequences with one
 
 
-class Bags(NamedTuple):
+class TermLists(NamedTuple):
     """The terms of sequence or position ``r`` are ``items[starts[r]:starts[r + 1]]``."""
 
     starts: np.ndarray
@@ -60,6 +64,49 @@ ITEM = np.dtype([("term", "i4"), ("times", "i4"), ("depth", "i2"), ("role", "i2"
 _NEW, _AGAIN, _STAND_IN = range(3)
 
 
+def list_terms(
+    tree: Automaton, codes: np.ndarray, offsets: np.ndarray, depth: int, by_position: bool
+) -> TermLists:
+    """The words and contexts of every depth in each sequence, or at each position."""
+    starts = np.zeros(len(codes) + 1 if by_position else len(offsets), np.int64)
+    lists = TermLists(starts, np.empty(2 * (depth + 1) * len(codes), ITEM))
+    latest = np.full(len(tree.followers) + len(tree.parent), -1, np.int32)
+    sequences = (codes, offsets, trace(tree, codes)[0])
+    _list_terms(tree, sequences, depth, by_position, latest, lists)
+    np.maximum.accumulate(starts, out=starts)  # the final break has no items
+    return lists
+
+
+def empty_slots(lists: TermLists, targets: np.ndarray, n_terms: int) -> ClassTerms:
+    """A slot for each term in each class that has it."""
+    by_class = np.argsort(targets, kind="stable")
+    n_slots, latest = np.zeros(n_terms, np.int32), np.full((2, n_terms), -1, np.int32)
+    _list_slots(lists, by_class, targets, latest[0], n_slots, None)
+    starts = np.cumsum(np.append(0, n_slots), dtype=np.int32)
+    classes = np.empty(starts[-1], np.int32)
+    _list_slots(lists, by_class, targets, latest[1], starts[:-1].copy(), classes)
+    return ClassTerms(starts, classes, np.zeros((len(classes), 2)))
+
+
+def gather(
+    counts: ClassTerms,
+    n_words: int,
+    lists: TermLists,
+    chosen: np.ndarray,
+    scales: Scales,
+    depth: int,
+) -> np.ndarray:
+    """The evidence by chosen list, class, and then depth and kind.
+
+    The likelihood adds 1/2 to each count and is relative to a uniform guess.
+    """
+    n_columns = scales.divisors.shape[1]
+    sums = np.zeros((len(chosen), depth + 1, N_KINDS, n_columns))
+    _gather(counts, n_words, lists, chosen, scales, sums)
+    flat = sums.reshape(len(chosen), (depth + 1) * N_KINDS, n_columns)
+    return np.swapaxes(flat[..., :-1] + flat[..., -1:], 1, 2)
+
+
 @inline
 def _put(items: np.ndarray, end: int, term: int, depth: int, role: int) -> int:
     item = items[unsigned(end)]
@@ -68,86 +115,88 @@ def _put(items: np.ndarray, end: int, term: int, depth: int, role: int) -> int:
 
 
 @kernel
-def fill_bags(
-    links: Links,
-    codes: np.ndarray,
-    offsets: np.ndarray,
-    nodes: np.ndarray,
+def _list_terms(
+    tree: Automaton,
+    sequences: tuple[np.ndarray, np.ndarray, np.ndarray],
     max_depth: int,
     by_position: bool,
-    slots: np.ndarray,
-    bags: Bags,
+    latest: np.ndarray,
+    lists: TermLists,
 ) -> None:
-    """List the words and contexts of every depth, given the deepest nodes."""
+    codes, offsets, nodes = sequences
     end = 0
     for sequence in range(len(offsets) - 1):
         first, history = end, 0
         for i in range(offsets[sequence], offsets[sequence + 1]):
             symbol, node = signed(codes[i]), signed(nodes[i])
-            deepest = signed(links.depth[node])
+            deepest = signed(tree.depth[node])
             top = max_depth if history == deepest else deepest
-            history = history + 1 if symbol < links.size else 0
-            e = find_entry(links, node, symbol)
+            history = history + 1 if symbol < tree.size else 0
+            e = find_transition(tree, node, symbol)
             for depth in range(top if history else -1, -1, -1):
-                for term in (len(links.followers) + node, e):
+                for term in (len(tree.followers) + node, e):
                     if term < 0:
                         continue
-                    slot = slots[unsigned(term)]
+                    item = latest[unsigned(term)]
                     if depth > deepest:
-                        end = _put(bags.items, end, term, depth, _STAND_IN)
-                    elif slot < first:
-                        slots[unsigned(term)] = end
-                        end = _put(bags.items, end, term, depth, _NEW)
+                        end = _put(lists.items, end, term, depth, _STAND_IN)
+                    elif item < first:
+                        latest[unsigned(term)] = end
+                        end = _put(lists.items, end, term, depth, _NEW)
                     elif by_position:
-                        end = _put(bags.items, end, term, depth, _AGAIN)
+                        end = _put(lists.items, end, term, depth, _AGAIN)
                     else:
-                        bags.items[unsigned(slot)]["times"] += 1
+                        lists.items[unsigned(item)]["times"] += 1
                 if depth <= deepest:
-                    node = signed(links.parent[unsigned(node)])
+                    node = signed(tree.parent[unsigned(node)])
                     is_seen = e >= 0
                     e = (
-                        links.parent_entry[e]
+                        tree.parent_transition[e]
                         if is_seen
-                        else find_entry(links, node, symbol)
+                        else find_transition(tree, node, symbol)
                     )
-            bags.starts[(i if by_position else sequence) + 1] = end
+            lists.starts[(i if by_position else sequence) + 1] = end
 
 
 @kernel
-def list_cells(
-    bags: Bags,
+def _list_slots(
+    lists: TermLists,
     by_class: np.ndarray,
     targets: np.ndarray,
     latest: np.ndarray,
     cursors: np.ndarray,
-    classes: np.ndarray,
+    classes: np.ndarray | None,
 ) -> None:
     """Advance each term's cursor once for each class that has it, noting the class."""
     for sequence in by_class:
         k = targets[sequence]
-        for item in bags.items[bags.starts[sequence] : bags.starts[sequence + 1]]:
+        for item in lists.items[lists.starts[sequence] : lists.starts[sequence + 1]]:
             term = unsigned(item["term"])
             is_new = latest[term] != k
             latest[term], cursors[term] = k, cursors[term] + is_new
-            if len(classes):
+            if classes is not None:
                 classes[unsigned(cursors[term] - 1)] = k
 
 
 @kernel
 def tally(
-    cells: Cells, bags: Bags, chosen: np.ndarray, targets: np.ndarray, weights: np.ndarray
+    counts: ClassTerms,
+    lists: TermLists,
+    chosen: np.ndarray,
+    targets: np.ndarray,
+    weights: np.ndarray,
 ) -> None:
     """Add the chosen sequences to their class. Negative weights take them out."""
     for sequence in chosen:
         k, weight = targets[sequence], weights[sequence]
-        for item in bags.items[bags.starts[sequence] : bags.starts[sequence + 1]]:
+        for item in lists.items[lists.starts[sequence] : lists.starts[sequence + 1]]:
             if item["role"] == _NEW:
                 term = unsigned(item["term"])
-                cell, last = cells.starts[term], cells.starts[term + unsigned(1)] - 1
-                cell = last if cells.classes[unsigned(last)] == k else cell
-                while cells.classes[unsigned(cell)] != k:
-                    cell += 1
-                amounts = cells.amounts[unsigned(cell)]
+                slot, last = counts.starts[term], counts.starts[term + unsigned(1)] - 1
+                slot = last if counts.classes[unsigned(last)] == k else slot
+                while counts.classes[unsigned(slot)] != k:
+                    slot += 1
+                amounts = counts.amounts[unsigned(slot)]
                 amounts[0] = max(amounts[0] + weight * item["times"], 0.0)
                 amounts[1] = max(amounts[1] + weight, 0.0)
 
@@ -161,25 +210,27 @@ def _log(scales: Scales, kind: int, k: np.uint64, amount: float) -> float:
 
 
 @inline
-def _add_context(cells: Cells, scales: Scales, item: np.void, out: np.ndarray) -> None:
+def _add_context(
+    counts: ClassTerms, scales: Scales, item: np.void, out: np.ndarray
+) -> None:
     term = unsigned(item["term"])
-    for cell in range(cells.starts[term], cells.starts[term + unsigned(1)]):
+    for slot in range(counts.starts[term], counts.starts[term + unsigned(1)]):
         k, total = (
-            unsigned(cells.classes[unsigned(cell)]),
-            cells.amounts[unsigned(cell), 0],
+            unsigned(counts.classes[unsigned(slot)]),
+            counts.amounts[unsigned(slot), 0],
         )
         out[LIKELIHOOD, k] -= item["times"] * _log(scales, _CONTEXT, k, total)
 
 
 @inline
-def _add_word(cells: Cells, scales: Scales, item: np.void, out: np.ndarray) -> None:
-    """What classes without the word have in common goes in the last slot."""
+def _add_word(counts: ClassTerms, scales: Scales, item: np.void, out: np.ndarray) -> None:
+    """Add a word's evidence; what all classes share goes in the last column."""
     term, everyone = unsigned(item["term"]), unsigned(out.shape[1] - 1)
-    lo, hi = cells.starts[term], cells.starts[term + unsigned(1)]
+    lo, hi = counts.starts[term], counts.starts[term + unsigned(1)]
     count, spread = 0.0, 0.0
-    for cell in range(lo, hi):
-        count += cells.amounts[unsigned(cell), 0]
-        spread += cells.amounts[unsigned(cell), 1]
+    for slot in range(lo, hi):
+        count += counts.amounts[unsigned(slot), 0]
+        spread += counts.amounts[unsigned(slot), 1]
     if not count:
         return
     times = np.float64(item["times"])
@@ -192,9 +243,9 @@ def _add_word(cells: Cells, scales: Scales, item: np.void, out: np.ndarray) -> N
     for j in range(2):
         out[PRESENCE + 2 * j, everyone] += as_new * absent[j]
         out[PRESENCE + 2 * j + 1, everyone] += as_new * absent[j] * absent[j]
-    for cell in range(lo, hi):
-        k = unsigned(cells.classes[unsigned(cell)])
-        count, spread = cells.amounts[unsigned(cell), 0], cells.amounts[unsigned(cell), 1]
+    for slot in range(lo, hi):
+        k = unsigned(counts.classes[unsigned(slot)])
+        count, spread = counts.amounts[unsigned(slot), 0], counts.amounts[unsigned(slot), 1]
         out[LIKELIHOOD, k] += times * _log(scales, LIKELIHOOD, k, count)
         out[RATIO, k] += as_word * _log(scales, RATIO, k, count)
         for j in range(2):
@@ -204,22 +255,18 @@ def _add_word(cells: Cells, scales: Scales, item: np.void, out: np.ndarray) -> N
 
 
 @kernel
-def gather(
-    cells: Cells,
+def _gather(
+    counts: ClassTerms,
     n_words: int,
-    bags: Bags,
+    lists: TermLists,
     chosen: np.ndarray,
     scales: Scales,
     evidence: np.ndarray,
 ) -> None:
-    """Fill ``evidence[row, depth, kind, class]`` for the chosen bags.
-
-    The likelihood adds 1/2 to each count and is relative to a uniform guess.
-    """
     for row in range(len(chosen)):
-        for item in bags.items[bags.starts[chosen[row]] : bags.starts[chosen[row] + 1]]:
+        for item in lists.items[lists.starts[chosen[row]] : lists.starts[chosen[row] + 1]]:
             out = evidence[row, unsigned(item["depth"])]
             if item["term"] < n_words:
-                _add_word(cells, scales, item, out)
+                _add_word(counts, scales, item, out)
             else:
-                _add_context(cells, scales, item, out)
+                _add_context(counts, scales, item, out)

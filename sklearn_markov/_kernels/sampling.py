@@ -1,35 +1,57 @@
-"""Drawing symbols from a context tree."""
+"""Drawing symbols from a context tree, and blocks from the data."""
 
 from typing import NamedTuple
 
 import numpy as np
 
+from .automaton import descend, find_transition, follow
 from .jit import inline, kernel, signed, unsigned
-from .machine import Links, Mixture, descend, find_entry, follow, is_opening
 from .random import next_uniform
+from .scoring import Scorer, is_truncated
 
 
-class Chances(NamedTuple):
-    """A mixture's ``own`` and ``shared`` as running sums that restart at each node."""
+class Cumulative(NamedTuple):
+    """An interpolation's ``own`` and ``lower_own``, as sums that restart at each node."""
 
     own: np.ndarray
-    shared: np.ndarray
-    guide: np.ndarray  # by node and equal slice of [0, 1): the one entry in it, or -1
+    lower_own: np.ndarray
+    guide: np.ndarray  # by node and equal slice of [0, 1): the one transition in it, or -1
 
 
-@kernel
-def accumulate(starts: np.ndarray, mixture: Mixture, chances: Chances) -> None:
-    """Fill in the chances, whose guide comes as -1."""
-    n_slices = chances.guide.shape[1]
-    for node in range(len(starts) - 1):
-        own, opening, shared = 0.0, 0.0, 0.0
-        for e in range(starts[node], starts[node + 1]):
-            first = signed(np.ceil(own * n_slices))
-            own, opening = own + mixture.own[0, e], opening + mixture.own[1, e]
-            shared += mixture.shared[e]
-            chances.own[0, e], chances.own[1, e], chances.shared[e] = own, opening, shared
-            for part in range(first, min(signed(own * n_slices), n_slices)):
-                chances.guide[node, part] = e if e < 1 << 15 else -1
+class Blocks(NamedTuple):
+    """Distinct blocks of ``codes``: those that follow a symbol, then a break."""
+
+    size: int
+    codes: np.ndarray
+    starts: np.ndarray
+    ends: np.ndarray
+    cumulative: np.ndarray  # from 0 to 1, and for those after a break on to 2
+
+
+def accumulate(scorer: Scorer) -> Cumulative:
+    """The tables that ``redraw`` reads."""
+    n_nodes, n_transitions = len(scorer.tree.parent), len(scorer.lower)
+    # A guide pays when few of its slices are split, and it stays in the cache.
+    n_slices = 1 << (24 * n_transitions // n_nodes).bit_length()
+    n_slices = n_slices if n_nodes * n_slices < 1 << 19 else 1
+    guide = np.full((n_nodes, n_slices), -1, np.int16)
+    sums = Cumulative(np.empty((2, n_transitions)), np.empty(n_transitions), guide)
+    _accumulate(scorer, sums)
+    return sums
+
+
+def redraw(
+    scorer: Scorer, sums: Cumulative, rows: np.ndarray, spans: np.ndarray, seeds: np.ndarray
+) -> None:
+    """Overwrite the spans of each row of codes with draws, given what precedes them."""
+    _redraw(scorer, sums, rows, spans, seeds)
+
+
+def resample_blocks(blocks: Blocks, length: int, seeds: np.ndarray) -> np.ndarray:
+    """For each seed, a break and then ``length`` codes of random blocks, end to end."""
+    codes = np.full(len(seeds) * (length + 1) + 1, blocks.size, blocks.codes.dtype)
+    _resample_blocks(blocks, seeds, codes[:-1].reshape(len(seeds), -1))
+    return codes
 
 
 @inline
@@ -44,64 +66,81 @@ def _pick(sums: np.ndarray, lo: int, hi: int, draw: float) -> int:
 
 
 @kernel
-def _draw_borrowed(
-    links: Links,
-    mixture: Mixture,
-    shared_sums: np.ndarray,
-    kind: np.uint64,
-    node: int,
-    draw: float,
-) -> int:
-    """A symbol from the mass that a node does not hold itself, or -1 past rounding."""
-    mass = mixture.flat[kind, node]
-    if draw >= mass:
-        draw, mass = draw - mass, mixture.scale[kind, node]
-        while node and mass > 0:
-            node, draw = signed(links.parent[node]), draw / mass
-            lo, hi = signed(links.starts[node]), signed(links.starts[node + 1])
-            e = _pick(shared_sums, lo, hi, draw)
-            if e < hi:
-                return signed(links.followers[e])
-            draw, mass = draw - shared_sums[hi - 1], mixture.carry[node]
-    return signed(draw / mass * links.size) if draw < mass else -1
+def _accumulate(scorer: Scorer, sums: Cumulative) -> None:
+    starts, weights, n_slices = scorer.tree.starts, scorer.weights, sums.guide.shape[1]
+    for node in range(len(starts) - 1):
+        own, pooled, lower = 0.0, 0.0, 0.0
+        for t in range(starts[node], starts[node + 1]):
+            first = signed(np.ceil(own * n_slices))
+            own, pooled = own + weights.own[0, t], pooled + weights.own[1, t]
+            lower += weights.lower_own[t]
+            sums.own[0, t], sums.own[1, t], sums.lower_own[t] = own, pooled, lower
+            for part in range(first, min(signed(own * n_slices), n_slices)):
+                sums.guide[node, part] = t if t < 1 << 15 else -1
 
 
 @kernel
-def sample(
-    links: Links,
-    mixture: Mixture,
-    chances: Chances,
-    spans: np.ndarray,
-    seeds: np.ndarray,
-    rows: np.ndarray,
+def _draw_backed_off(
+    scorer: Scorer, sums: Cumulative, row: np.uint64, node: int, draw: float
+) -> int:
+    """A symbol from the mass that a node does not hold itself, or -1 past rounding."""
+    tree, weights = scorer.tree, scorer.weights
+    mass = weights.uniform[row, node]
+    if draw >= mass:
+        draw, mass = draw - mass, weights.backoff[row, node]
+        while node and mass > 0:
+            node, draw = signed(tree.parent[node]), draw / mass
+            lo, hi = signed(tree.starts[node]), signed(tree.starts[node + 1])
+            t = _pick(sums.lower_own, lo, hi, draw)
+            if t < hi:
+                return signed(tree.followers[t])
+            draw, mass = draw - sums.lower_own[hi - 1], weights.lower_backoff[node]
+    return signed(draw / mass * tree.size) if draw < mass else -1
+
+
+@kernel
+def _redraw(
+    scorer: Scorer, sums: Cumulative, rows: np.ndarray, spans: np.ndarray, seeds: np.ndarray
 ) -> None:
-    """Draw the spans of each row of codes, given what comes before them."""
-    n_slices = chances.guide.shape[1]
+    tree, n_slices = scorer.tree, sums.guide.shape[1]
     for r in range(len(rows)):
-        row, state = rows[r], seeds[r]
-        for i, end in spans:
-            node = descend(links, 0, row, i - 1)
-            last_opening = i + links.depth[-1]
-            while i < end:
+        codes, state = rows[r], seeds[r]
+        for i, stop in spans:
+            node = descend(tree, 0, codes, i - 1)
+            last_truncated = i + tree.depth[-1]
+            while i < stop:
                 state, draw = next_uniform(state)
-                part = unsigned(signed(draw * n_slices))
-                e = signed(chances.guide[unsigned(node), part])
-                kind = is_opening(links, node, row, i) if i <= last_opening else unsigned(0)
-                if e >= 0 and not kind:
-                    symbol = signed(links.followers[unsigned(e)])
+                part, row = unsigned(signed(draw * n_slices)), unsigned(0)
+                t = signed(sums.guide[unsigned(node), part])
+                if i <= last_truncated:
+                    row = is_truncated(scorer, node, codes, i)
+                if t >= 0 and not row:
+                    symbol = signed(tree.followers[unsigned(t)])
                 else:
-                    lo, hi = signed(links.starts[node]), signed(links.starts[node + 1])
-                    e = _pick(chances.own[kind], lo, hi, draw)
-                    if e < hi:
-                        symbol = signed(links.followers[e])
+                    lo, hi = signed(tree.starts[node]), signed(tree.starts[node + 1])
+                    t = _pick(sums.own[row], lo, hi, draw)
+                    if t < hi:
+                        symbol = signed(tree.followers[t])
                     else:
-                        draw -= chances.own[kind, hi - 1] if hi > lo else 0.0
-                        symbol = _draw_borrowed(
-                            links, mixture, chances.shared, kind, node, draw
-                        )
-                        if not 0 <= symbol < links.size:
+                        draw -= sums.own[row, hi - 1] if hi > lo else 0.0
+                        symbol = _draw_backed_off(scorer, sums, row, node, draw)
+                        if not 0 <= symbol < tree.size:
                             continue
-                        e = find_entry(links, node, symbol)
-                row[unsigned(i)] = symbol
-                node = follow(links, e, row, i)
+                        t = find_transition(tree, node, symbol)
+                codes[unsigned(i)] = symbol
+                node = follow(tree, t, codes, i)
                 i += 1
+
+
+@kernel
+def _resample_blocks(blocks: Blocks, seeds: np.ndarray, rows: np.ndarray) -> None:
+    for r in range(len(rows)):
+        codes, state, source, end = rows[r], seeds[r], 0, 0
+        for i in range(1, len(codes)):
+            if source == end:
+                state, draw = next_uniform(state)
+                draw = 0.999999999 * draw + (codes[i - 1] >= blocks.size)
+                block = _pick(blocks.cumulative, 0, len(blocks.cumulative), draw)
+                source, end = blocks.starts[block], blocks.ends[block]
+            codes[i] = blocks.codes[unsigned(source)]
+            source += 1

@@ -7,11 +7,12 @@ from sklearn.base import DensityMixin
 from sklearn.utils.validation import check_is_fitted
 
 from .._base import Attributes, SequenceEstimator, innermost
+from .._counting.likelihood import information_criterion, max_log_likelihood
+from .._counting.on_tree import count_on
 from .._encoding import Sequences, check_weights, decode, encode_new, read_batch
-from .._tree.likelihood import maximum_log_likelihood
-from .._tree.predict import Predictor, deepest_nodes
+from .._tree.fit import FittedTree
+from .._tree.predict import Predictor
 from .._tree.rates import divergence_rate, entropy_rate
-from .._tree.select import criterion_weight
 from .._tree.smooth import smooth
 from .._tree.table import context_table
 from .._tree.tree import Tree
@@ -31,7 +32,8 @@ class SequenceModel(DensityMixin, SequenceEstimator):
         """The contexts as tuples, oldest symbol first; shorter ones come first."""
         check_is_fitted(self)
         if "contexts" not in self._cache:
-            words = self._tree.words(self._tree.context_nodes, self.alphabet_)
+            shape = self._tree.shape
+            words = shape.words(shape.context_nodes, self.alphabet_)
             self._cache["contexts"] = words.tolist()
         return self._cache["contexts"]
 
@@ -105,8 +107,7 @@ class SequenceModel(DensityMixin, SequenceEstimator):
         """
         sequences = self._read_new(X)
         predictor = self._predictor()
-        nodes = predictor.nodes_after(sequences)
-        return self.alphabet_[predictor.most_likely(nodes)]
+        return self.alphabet_[predictor.most_likely(predictor.contexts_after(sequences))]
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Compute the distribution of the symbol that follows each sequence.
@@ -123,7 +124,7 @@ class SequenceModel(DensityMixin, SequenceEstimator):
         """
         sequences = self._read_new(X)
         predictor = self._predictor()
-        return predictor.distributions(predictor.nodes_after(sequences))
+        return predictor.distributions(predictor.contexts_after(sequences))
 
     def predict_proba_positions(self, X: Any) -> list[np.ndarray]:
         """Compute the distribution predicted for each position from its past.
@@ -140,8 +141,8 @@ class SequenceModel(DensityMixin, SequenceEstimator):
         """
         sequences = self._read_new(X)
         predictor = self._predictor()
-        nodes = predictor.nodes_along(sequences)
-        return sequences.split(predictor.distributions(nodes))
+        contexts = predictor.contexts_along(sequences)
+        return sequences.split(predictor.distributions(contexts))
 
     def context_positions(self, X: Any) -> list[np.ndarray]:
         """Find the context in use at each position.
@@ -158,8 +159,9 @@ class SequenceModel(DensityMixin, SequenceEstimator):
             was never seen, the tuple is the longest part of it in the tree.
         """
         sequences = self._read_new(X)
-        nodes = deepest_nodes(self._tree, sequences)
-        return sequences.split(self._tree.words(nodes, self.alphabet_))
+        predictor = self._structure()
+        nodes = predictor.contexts_along(sequences).nodes
+        return sequences.split(predictor.tree.shape.words(nodes, self.alphabet_))
 
     def sample(
         self,
@@ -215,7 +217,7 @@ class SequenceModel(DensityMixin, SequenceEstimator):
         float
             Lower is better.
         """
-        return self._criterion("aic", self._read_weighted(X, sample_weight))
+        return criterion_on(self, "aic", self._read_weighted(X, sample_weight))
 
     def bic(self, X: Any, sample_weight: Any = None) -> float:
         """Compute BIC: keep the fitted structure and maximise the likelihood on X.
@@ -232,7 +234,7 @@ class SequenceModel(DensityMixin, SequenceEstimator):
         float
             Lower is better.
         """
-        return self._criterion("bic", self._read_weighted(X, sample_weight))
+        return criterion_on(self, "bic", self._read_weighted(X, sample_weight))
 
     def context_table(self, confidence: float = 0.95) -> dict[str, np.ndarray]:
         """Tabulate the contexts, with a row for each context and next symbol.
@@ -288,8 +290,7 @@ class SequenceModel(DensityMixin, SequenceEstimator):
     def _structure(self) -> Predictor:
         """The fitted tree, predicting from its own smoothed counts."""
         if "structure" not in self._cache:
-            mixture = smooth(self._tree, self._smoothing)
-            self._cache["structure"] = Predictor(self._tree, mixture)
+            self._cache["structure"] = smooth(self._tree, self._smoothing)
         return self._cache["structure"]
 
     def _predictor(self) -> Predictor:
@@ -300,21 +301,32 @@ class SequenceModel(DensityMixin, SequenceEstimator):
         sequences = self._read_new(X)
         return sequences.weighted(check_weights(sample_weight, len(sequences)))
 
-    def _criterion(self, name: str, sequences: Sequences) -> float:
-        fit = maximum_log_likelihood(deepest_nodes(self._tree, sequences), sequences)
-        return criterion_weight(name, sequences.n_symbols) * self.n_parameters_ - 2 * fit
+
+def criterion_on(model: SequenceModel, name: str, sequences: Sequences) -> float:
+    """AIC or BIC of a model's tree, with the likelihood maximised on some sequences."""
+    matrix, nodes, _ = count_on(
+        model._tree.shape, sequences, weights=sequences.has_history()
+    )
+    fit = max_log_likelihood(matrix.data, np.bincount(nodes[matrix.indices], matrix.data))
+    return information_criterion(name, fit, model.n_parameters_, sequences.n_symbols)
 
 
-def describe(tree: Tree, smoothing: float | str) -> Attributes:
-    """The attributes that follow from a fitted tree."""
-    fit = tree.fit()
+def describe(
+    fitted: FittedTree, alphabet: np.ndarray, smoothing: float | str
+) -> Attributes:
+    """The attributes that every sequence model takes from its fitted tree."""
+    tree, n_charged, fit = fitted.tree, len(fitted.tree.shape.context_nodes), np.nan
+    if not tree.is_stated:
+        added = tree.increments()
+        n_charged, fit = added.n_charged.sum(), min(float(added.log_likelihood.sum()), 0.0)
     return {
+        "alphabet_": alphabet,
         "_tree": tree,
         "_smoothing": smoothing,
-        "depth_": int(tree.depth[-1]),
-        "n_parameters_": fit.n_parameters,
-        "log_likelihood_": fit.log_likelihood,
-    }
+        "depth_": int(tree.shape.depth[-1]),
+        "n_parameters_": int(n_charged) * (tree.size - 1),
+        "log_likelihood_": fit,
+    } | ({} if fitted.words is None else {"_words": fitted.words})
 
 
 def as_sequence_model(estimator: Any) -> SequenceModel:

@@ -11,11 +11,12 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._base import Attributes
 from .._counting.words import WordCounts
-from .._tree.bayes import Posterior, Prior
+from .._tree.bayes import Posterior, tree_prior
+from .._tree.fit import FittedTree
 from .._tree.predict import Predictor
 from .._utils.checks import MAX_DEPTH, check_integer, require_memory
 from .base import describe
-from .incremental import CountingModel, pool
+from .incremental import CountingModel, count, counts_of, pool
 
 
 class BayesianContextTree(CountingModel):
@@ -110,15 +111,16 @@ class BayesianContextTree(CountingModel):
         k = check_integer("k", k, 1, 10_000)
         n_contexts = k * (len(self._tree) + self._tree.size)
         require_memory(300 * n_contexts, f"Listing {k:,} trees", "Ask for fewer")
-        labels = self.alphabet_.tolist()
+        labels, posterior = (
+            self.alphabet_.tolist(),
+            _posterior(self._words, *self._settings),
+        )
         return [
             Bunch(
                 contexts=[tuple(labels[a] for a in word[::-1]) for word in words],
                 log_posterior=log_posterior,
             )
-            for log_posterior, words in _posterior(self._words, *self._settings).top_trees(
-                k
-            )
+            for log_posterior, words in posterior.top_trees(k)
         ]
 
     def sequential_log_loss(self, X: Any, train_length: int = 0) -> float:
@@ -145,10 +147,12 @@ class BayesianContextTree(CountingModel):
         sequences, _ = self._read_training(X, None, resumes=is_fitted)
         is_given = np.append(sequences.places() <= train_length, True)
         given = np.where(is_given, sequences.codes, sequences.codes[0])
-        known = [self._counts_of(self)] if is_fitted else []
+        known = [counts_of(self, self.max_depth)] if is_fitted else []
         # The predictions multiply to the ratio of the evidence after and before.
         before, after = (
-            _posterior(pool([*known, self._count(part)])[0], *self._current_settings())
+            _posterior(
+                pool([*known, count(part, self.max_depth)])[0], *self._current_settings()
+            )
             for part in (replace(sequences, codes=given), sequences)
         )
         if after.n_symbols <= before.n_symbols:
@@ -175,18 +179,19 @@ class BayesianContextTree(CountingModel):
     def _current_settings(self) -> tuple[int, float | None, bool]:
         return self._depth_limit(), self.beta, bool(self.skip_initial)
 
-    def _from_counts(self, words: WordCounts) -> Attributes:
+    def _learn_counts(self, words: WordCounts, alphabet: np.ndarray) -> Attributes:
         posterior = _posterior(words, *self._current_settings())
         if self.skip_initial and not posterior.n_symbols:
             warnings.warn(
                 f"No sequence is longer than max_depth={self.max_depth}, so "
                 "skip_initial leaves nothing to learn from. Lower max_depth, or use "
                 "skip_initial=False.",
-                stacklevel=5,
+                stacklevel=4,
             )
-        return describe(posterior.map_tree(), 0.5) | {
+        tree, log_posterior = posterior.map_tree()
+        return describe(FittedTree(tree, words), alphabet, 0.5) | {
             "log_evidence_": posterior.log_evidence,
-            "map_log_posterior_": posterior.map_log_posterior,
+            "map_log_posterior_": log_posterior,
             "_settings": self._current_settings(),
         }
 
@@ -207,4 +212,4 @@ def _posterior(
 ) -> Posterior:
     if skip_initial and max_depth:
         words = words.without_openings()
-    return Posterior(words, Prior(max_depth, beta), whole=whole)
+    return Posterior(words, tree_prior(words.size, max_depth, beta), whole=whole)

@@ -2,9 +2,11 @@
 
 from typing import Any
 
+import numpy as np
+
 from .._base import Attributes
 from .._counting.words import WordCounts
-from .._tree.grow import full_tree
+from .._tree.fit import fit_chain
 from .._tree.smooth import SMOOTHINGS
 from .._utils.checks import MAX_DEPTH, check_amount, check_integer
 from .base import describe
@@ -46,6 +48,11 @@ class MarkovChain(CountingModel):
     MarkovOrderSelector : Chooses the order.
     VLMC : Gives each context its own length.
 
+    References
+    ----------
+    Kneser and Ney (1995). Improved backing-off for m-gram language modeling.
+    Proceedings of ICASSP.
+
     Examples
     --------
     >>> from sklearn_markov import MarkovChain
@@ -75,5 +82,5 @@ class MarkovChain(CountingModel):
     def _depth_limit(self) -> int:
         return int(self.order)
 
-    def _from_counts(self, words: WordCounts) -> Attributes:
-        return describe(full_tree(words, self._depth_limit()), self.smoothing)
+    def _learn_counts(self, words: WordCounts, alphabet: np.ndarray) -> Attributes:
+        return describe(fit_chain(words, self._depth_limit()), alphabet, self.smoothing)

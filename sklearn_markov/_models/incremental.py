@@ -1,5 +1,6 @@
 """Models that are a function of their word counts, and so can learn in parts."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from typing import Any, Self, TypeVar
 
@@ -11,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from .._base import Attributes, SequenceEstimator
 from .._counting.words import WordCounts, count_words, merge_counts
 from .._encoding import Sequences, union_of_alphabets
+from .._tree.fit import word_depth
 from .base import SequenceModel
 
 Counted = tuple[WordCounts, np.ndarray]  # with the alphabet of its codes
@@ -33,7 +35,23 @@ def pool(parts: Sequence[Counted], alphabet: np.ndarray | None = None) -> Counte
     return merge_counts([part.relabelled(own, alphabet) for part, own in parts]), alphabet
 
 
-class CountingModel(SequenceModel):
+def count(sequences: Sequences, max_depth: int) -> Counted:
+    """The counts that a model of some depth keeps."""
+    return count_words(sequences, word_depth(max_depth)), sequences.alphabet
+
+
+def counts_of(model: SequenceModel, max_depth: int) -> Counted:
+    """The counts of a fitted model, if they suit a depth."""
+    words = vars(model).get("_words")
+    if words is None or words.depth != word_depth(max_depth):
+        raise ValueError(
+            f"This {type(model).__name__} holds no counts of the depth that its "
+            "parameters now ask for. Call fit to start again."
+        )
+    return words, model.alphabet_
+
+
+class CountingModel(SequenceModel, ABC):
     """A sequence model learnt from counts, which it keeps if its depth is limited."""
 
     _words: WordCounts
@@ -57,8 +75,8 @@ class CountingModel(SequenceModel):
             The fitted model.
         """
         self._check_parameters()
-        sequences, form = self._read_training(X, sample_weight)
-        return self._commit(self._learn(sequences), form)
+        sequences, traits = self._read_training(X, sample_weight)
+        return self._commit(self._learn(sequences), traits)
 
     @available_if(learns_in_parts)
     def partial_fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
@@ -82,42 +100,29 @@ class CountingModel(SequenceModel):
         if not hasattr(self, "alphabet_"):
             return self.fit(X, sample_weight=sample_weight)
         self._check_parameters()
-        sequences, form = self._read_training(X, sample_weight, resumes=True)
-        parts = [self._counts_of(self), self._count(sequences)]
-        return self._commit(self._learn_counts(pool(parts)), form)
+        sequences, traits = self._read_training(X, sample_weight, resumes=True)
+        depth = self._depth_limit()
+        parts = [counts_of(self, depth), count(sequences, depth)]
+        return self._commit(self._learn_counts(*pool(parts)), traits)
 
+    @abstractmethod
     def _check_parameters(self) -> None:
-        raise NotImplementedError
+        """Raise if a parameter is invalid."""
 
-    def _depth_limit(self) -> int | None:
-        raise NotImplementedError
+    @abstractmethod
+    def _depth_limit(self) -> Any:
+        """The longest context that the parameters allow."""
 
-    def _from_counts(self, words: WordCounts) -> Attributes:
-        raise NotImplementedError
-
-    def _count(self, sequences: Sequences) -> Counted:
-        # One symbol of history tells first symbols apart, even at depth 0.
-        return count_words(sequences, self._depth_limit() or 1), sequences.alphabet
-
-    def _counts_of(self, model: "CountingModel") -> Counted:
-        """The counts of a fitted model, if they suit this one's parameters."""
-        words = vars(model).get("_words")
-        if words is None or words.depth != (self._depth_limit() or 1):
-            raise ValueError(
-                f"This {type(self).__name__} holds no counts of the depth that its "
-                "parameters now ask for. Call fit to start again."
-            )
-        return words, model.alphabet_
+    @abstractmethod
+    def _learn_counts(self, words: WordCounts, alphabet: np.ndarray) -> Attributes:
+        """The fitted attributes that follow from counts."""
 
     def _learn(self, sequences: Sequences) -> Attributes:
-        return self._learn_counts(self._count(sequences))
+        return self._learn_counts(*count(sequences, self._depth_limit()))
 
-    def _learn_counts(self, counted: Counted) -> Attributes:
-        words, alphabet = counted
-        return self._from_counts(words) | {"_words": words, "alphabet_": alphabet}
-
-    def _merged(self, models: Sequence[Self], form: Attributes) -> Attributes:
-        return self._learn_counts(pool([self._counts_of(model) for model in models]))
+    def _merged(self, models: Sequence[Self], traits: Attributes) -> Attributes:
+        depth = self._depth_limit()
+        return self._learn_counts(*pool([counts_of(model, depth) for model in models]))
 
 
 def merge_models(models: Iterable[_Mergeable]) -> _Mergeable:
@@ -160,10 +165,10 @@ def merge_models(models: Iterable[_Mergeable]) -> _Mergeable:
                 f"{model!r}. Fit a clone of one estimator on each shard."
             )
     # What the shards disagree on, such as their width, the whole does not have.
-    shared = set.intersection(*(set(model._form().items()) for model in models))
-    form = {"_is_text": False} | dict(shared)
+    shared = set.intersection(*(set(model._traits().items()) for model in models))
+    traits = {"_is_text": False} | dict(shared)
     merged = clone(first)
-    return merged._commit(merged._merged(models, form), form)
+    return merged._commit(merged._merged(models, traits), traits)
 
 
 def _settings(model: SequenceEstimator) -> tuple[type, dict[str, Any]]:

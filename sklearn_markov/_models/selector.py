@@ -9,17 +9,18 @@ from scipy.special import softmax
 from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from .._counting.likelihood import tolerance
+from .._counting.on_tree import count_on
 from .._counting.words import WordCounts, count_words
 from .._encoding import Sequences
-from .._tree.features import first_node_at, word_matrix
-from .._tree.select import tolerance
+from .._tree.fit import fit_chain, word_depth
 from .._utils.checks import (
     MAX_DEPTH,
     MAX_SURROGATES,
-    check_amount,
     check_choice,
     check_fraction,
     check_integer,
+    check_positive,
     require_memory,
 )
 from .._utils.random import RandomState
@@ -33,7 +34,7 @@ from ..stats._order_criteria import (
 )
 from ..stats._order_rules import RULES, choose_order, run_tests
 from ..stats._order_test import TESTS, OrderTest
-from .base import SequenceModel
+from .base import SequenceModel, describe
 from .chain import MarkovChain
 
 
@@ -108,6 +109,11 @@ class MarkovOrderSelector(TransformerMixin, SequenceModel):
     n_features_in_ : int
         The length of the training sequences, if they were rows of a table.
 
+    References
+    ----------
+    van der Heyden, Diks, Hoekstra and DeGoede (1997). Estimating the Markov order of
+    symbolic sequences using surrogate data.
+
     Examples
     --------
     >>> from sklearn_markov import MarkovOrderSelector
@@ -177,13 +183,13 @@ class MarkovOrderSelector(TransformerMixin, SequenceModel):
             The fitted selector.
         """
         self._check_parameters()
-        sequences, form = self._read_training(X, sample_weight)
+        sequences, traits = self._read_training(X, sample_weight)
         if self.max_order == "auto":
             words = supported_words(sequences)
             max_order = words.depth
         else:
             max_order = int(self.max_order)
-            words = count_words(sequences, max_order or 1)
+            words = count_words(sequences, word_depth(max_order))
         levels = _by_order(words, max_order)
         tested = levels
         if self.circular:
@@ -205,18 +211,18 @@ class MarkovOrderSelector(TransformerMixin, SequenceModel):
             results |= columns
             order = int(np.argmax(scores >= scores.max() - tolerance(sequences.n_symbols)))
 
-        chain = self._chain(order)
-        learnt = chain._learn_counts((with_first[order], sequences.alphabet))
+        fitted = fit_chain(with_first[order], order)
+        learnt = describe(fitted, sequences.alphabet, self.smoothing)
         chosen = {
             "order_": order,
             "max_order_": max_order,
             "at_max_order_": order == max_order,
             "level_": level,
             "results_": results,
-            "best_estimator_": chain._commit(learnt, form),
+            "best_estimator_": self._chain(order)._commit(learnt, traits),
         }
         del learnt["_words"]
-        return self._commit(learnt, chosen, form)
+        return self._commit(learnt, chosen, traits)
 
     def transform(self, X: Any) -> csr_matrix | np.ndarray:
         """Compute the frequencies of the words of ``order_ + 1`` symbols.
@@ -233,7 +239,9 @@ class MarkovOrderSelector(TransformerMixin, SequenceModel):
             sequence has none of them.
         """
         sequences = self._read_new(X)
-        counts = csr_matrix(word_matrix(self._tree, sequences, self.order_))
+        shape = self._tree.shape
+        counts = count_on(shape, sequences, by=np.arange(len(sequences))).matrix
+        counts = csr_matrix(counts[:, shape.transitions_from(self.order_)])
         counts.data /= np.repeat(counts @ np.ones(counts.shape[1]), np.diff(counts.indptr))
         if self.sparse_output:
             return counts
@@ -257,11 +265,11 @@ class MarkovOrderSelector(TransformerMixin, SequenceModel):
             the training sequences were strings.
         """
         check_is_fitted(self)
-        tree, join = self._tree, ("" if self._is_text else " ").join
-        entries = slice(tree.starts[first_node_at(tree, self.order_)], None)
+        shape, join = self._tree.shape, ("" if self._is_text else " ").join
+        deepest = shape.transitions_from(self.order_)
         names = np.array([str(symbol) for symbol in self.alphabet_.tolist()], object)
-        contexts = tree.words(tree.entry_nodes[entries], names)
-        words = zip(contexts, names[tree.followers[entries]], strict=True)
+        contexts = shape.words(shape.transition_nodes[deepest], names)
+        words = zip(contexts, names[shape.followers[deepest]], strict=True)
         return np.array([join((*context, last)) for context, last in words], object)
 
     def _check_parameters(self) -> None:
@@ -276,10 +284,8 @@ class MarkovOrderSelector(TransformerMixin, SequenceModel):
         check_fraction("alpha", self.alpha)
         check_choice("rule", self.rule, RULES)
         check_integer("n_surrogates", self.n_surrogates, 1, MAX_SURROGATES)
-        if self.concentration is not None and not check_amount(
-            "concentration", self.concentration
-        ):
-            raise ValueError("concentration must be above 0, or None.")
+        if self.concentration is not None:
+            check_positive("concentration", self.concentration)
         self._chain(0)._check_parameters()
 
     def _chain(self, order: int) -> MarkovChain:

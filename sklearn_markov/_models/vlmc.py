@@ -1,25 +1,21 @@
 """The variable length Markov chain."""
 
-import math
 from collections.abc import Mapping
 from typing import Any, Self
 
+import numpy as np
 from sklearn.utils import Bunch
 
 from .._base import Attributes
 from .._counting.words import WordCounts
 from .._encoding import Sequences
-from .._tree.select import METHODS, Selector
-from .._tree.smc import renewal_word, smallest_maximizer
+from .._tree.fit import FittedTree, TreeSettings, fit_tree, whole_path
 from .._tree.smooth import SMOOTHINGS
 from .._tree.stated import stated_tree
-from .._tree.tree import Tree
-from .._utils.checks import MAX_DEPTH, check_amount, check_choice, check_integer
-from .._utils.random import RandomState, draw_seeds
+from .._utils.checks import check_amount
+from .._utils.random import RandomState
 from .base import describe
 from .incremental import CountingModel
-
-CRITERIA = ("bic", "aic", "smc")
 
 
 class VLMC(CountingModel):
@@ -85,6 +81,19 @@ class VLMC(CountingModel):
     BayesianContextTree : Averages over all trees instead of choosing one.
     export_text : Prints the tree.
 
+    References
+    ----------
+    da Matta. Algorithms for estimation of variable length Markov chains and
+    applications. Extended abstract, on tuning algorithm Context by AIC and BIC.
+
+    Bühlmann and Wyner (1999). Variable length Markov chains.
+
+    Csiszár and Talata (2006). Context tree estimation for not necessarily finite
+    memory processes, via BIC and MDL.
+
+    Galves, Galves, García, Garcia and Leonardi (2012). Context tree selection and
+    linguistic rhythm retrieval from written texts. doi:10.1214/11-AOAS511
+
     Examples
     --------
     >>> from sklearn_markov import VLMC
@@ -95,8 +104,6 @@ class VLMC(CountingModel):
     >>> model.predict(["0100"]).tolist()
     ['1']
     """
-
-    _scale = 1.0  # a classifier raises it while it prunes its larger classes
 
     def __init__(
         self,
@@ -150,8 +157,7 @@ class VLMC(CountingModel):
         """
         tree, symbols, is_text = stated_tree(contexts, alphabet, nested=nested)
         return cls(smoothing=0, alphabet=alphabet)._commit(
-            describe(tree, 0.0),
-            {"alphabet_": symbols, "cutoff_": math.nan},
+            describe_vlmc(FittedTree(tree), symbols, 0.0),
             {"_is_closed": alphabet is not None, "_is_text": is_text},
         )
 
@@ -177,51 +183,29 @@ class VLMC(CountingModel):
             ``n_parameters``, ``log_likelihoods``, ``aic`` and ``bic``. With
             ``method="ctm"`` these are the champion trees.
         """
-        self._check_parameters()
-        return self._path(self._read_training(X, sample_weight)[0])
-
-    def _path(self, sequences: Sequences) -> Bunch:
-        return Bunch(**self._selector(self._source(sequences)).path().table)
+        settings = TreeSettings.of(self, self.cutoff)
+        return Bunch(**whole_path(self._read_training(X, sample_weight)[0], settings).table)
 
     def _check_parameters(self) -> None:
-        check_amount("cutoff", self.cutoff, CRITERIA)
-        check_choice("method", self.method, METHODS)
-        if self.max_depth is not None:
-            check_integer("max_depth", self.max_depth, 0, MAX_DEPTH)
-        check_amount("min_count", self.min_count)
+        TreeSettings.of(self, self.cutoff)
         check_amount("smoothing", self.smoothing, SMOOTHINGS)
-        check_integer("n_resamples", self.n_resamples, 2, 100_000)
 
     def _depth_limit(self) -> int | None:
-        return None if self.max_depth is None else int(self.max_depth)
-
-    def _source(self, sequences: Sequences) -> WordCounts | Sequences:
-        return sequences if self.max_depth is None else self._count(sequences)[0]
-
-    def _selector(self, source: WordCounts | Sequences) -> Selector:
-        depth = self._depth_limit()
-        return Selector(source, self.method, depth, self.min_count, self._scale)
-
-    def _describe(self, tree: Tree, cutoff: float) -> Attributes:
-        return describe(tree, self.smoothing) | {"cutoff_": float(cutoff)}
-
-    def _from_counts(self, words: WordCounts | Sequences) -> Attributes:
-        cutoff = 0.0 if self.cutoff == "smc" else self.cutoff
-        return self._describe(*self._selector(words).select(cutoff))
+        return self.max_depth
 
     def _learn(self, sequences: Sequences) -> Attributes:
-        if self.cutoff == "smc" and sequences.n_symbols:  # a class may have none
-            return self._learn_by_resampling(sequences)
-        if self.max_depth is None:
-            return self._from_counts(sequences) | {"alphabet_": sequences.alphabet}
-        return super()._learn(sequences)
+        return self._learn_counts(sequences, sequences.alphabet)
 
-    def _learn_by_resampling(self, sequences: Sequences) -> Attributes:
-        selector = self._selector(self._source(sequences))
-        renewal = renewal_word(selector, sequences, self.renewal_symbol)
-        seeds = draw_seeds(self.random_state, 2 * self.n_resamples)
-        chosen = smallest_maximizer(selector, sequences, renewal, seeds, self.n_jobs)
-        return self._describe(*chosen) | {
-            "alphabet_": sequences.alphabet,
-            "renewal_": tuple(sequences.alphabet[renewal].tolist()),
-        }
+    def _learn_counts(
+        self, data: WordCounts | Sequences, alphabet: np.ndarray
+    ) -> Attributes:
+        fitted = fit_tree(data, TreeSettings.of(self, self.cutoff))
+        return describe_vlmc(fitted, alphabet, self.smoothing)
+
+
+def describe_vlmc(
+    fitted: FittedTree, alphabet: np.ndarray, smoothing: float | str
+) -> Attributes:
+    """The attributes that a ``VLMC`` takes from its fitted tree."""
+    attributes = describe(fitted, alphabet, smoothing) | {"cutoff_": fitted.cutoff}
+    return attributes | ({} if fitted.renewal is None else {"renewal_": fitted.renewal})

@@ -5,11 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from .._counting.rows import Rows, position_rows, word_rows
+from .._counting.rows import position_rows, word_rows
 from .._counting.words import WordCounts
 from .._encoding import Sequences
 from .._kernels import grow as kernel
-from .._utils.checks import MAX_SYMBOLS, require_memory
+from .._kernels.grow import Rule
+from .._kernels.rows import Rows
+from .._utils.checks import require_memory
+from .shape import Shape, concatenated_ranges, starts_of
 from .tree import Tree
 
 Source = WordCounts | Sequences  # counts limit the depth; sequences do not
@@ -20,111 +23,101 @@ class Growth:
     """Nodes as the kernel left them. The root is node 1."""
 
     nodes: np.ndarray
-    entries: np.ndarray
+    transitions: np.ndarray
     size: int
-    slack: float
+    rule: Rule
+    dropped_surplus: float = 0.0
 
-    def breadth_first(self, keep: np.ndarray) -> np.ndarray:
-        """The root and the nodes in a mask, in the order of a ``Tree``."""
-        chosen = np.append(1, np.flatnonzero(keep[2:]) + 2)
+    @property
+    def parent(self) -> np.ndarray:
+        """The parent of each node."""
+        return self.nodes["parent"]
+
+    def pruned(self, keep: np.ndarray) -> Tree:
+        """The tree of the nodes in a mask."""
+        return self.tree(self.breadth_first(keep))
+
+    def breadth_first(self, keep: np.ndarray, *, with_breaks: bool = False) -> np.ndarray:
+        """The root and the nodes in a mask, in the order of a ``Shape``."""
+        chosen = np.flatnonzero(keep[2:]) + 2
+        if not with_breaks:
+            chosen = chosen[self.nodes["symbol"][chosen] < self.size]
+        # The root is split even at a limit of 0, to count the first symbols.
+        chosen = np.append(1, chosen if self.rule.max_depth else chosen[:0])
         return chosen[np.argsort(self.nodes["depth"][chosen], kind="stable")]
 
-    def tree(self, order: np.ndarray, *, splits_fully: bool) -> Tree:
-        """The tree of the nodes listed by ``breadth_first``.
-
-        If it ``splits_fully``, a node has no children or all that occur.
-        """
+    def tree(self, order: np.ndarray) -> Tree:
+        """The tree of the nodes listed by ``breadth_first``."""
         nodes = self.nodes.take(order)
         renumbered = np.zeros(len(self.nodes), np.int32)
         renumbered[order] = np.arange(len(order))
         parent = renumbered[nodes["parent"]]
         n_children = np.bincount(parent[1:], minlength=len(order))
 
-        lengths = nodes["end_entry"] - nodes["first_entry"]
-        starts = np.cumsum(np.append(0, lengths), dtype=np.int32)
-        shifts = np.repeat(nodes["first_entry"] - starts[:-1], lengths)
-        entries = self.entries.take(np.arange(starts[-1]) + shifts)
-        followers = entries["symbol"].astype(np.int32)
+        lengths = nodes["end"] - nodes["start"]
+        starts = starts_of(lengths)
+        transitions = self.transitions.take(concatenated_ranges(nodes["start"], lengths))
+        followers = transitions["symbol"].astype(np.int32)
         counts = csr_array(
-            (entries["count"].copy(), followers, starts), (len(order), self.size)
+            (transitions["count"].copy(), followers, starts), (len(order), self.size)
         )
         counts.sort_indices()
-        return Tree(
+        shape = Shape(
+            size=self.size,
             parent=parent,
             symbol=nodes["symbol"].copy(),
             depth=nodes["depth"].copy(),
-            complete=n_children >= (1 if splits_fully else self.size),
+            # Unless single nodes are pruned, a node has no children or all that occur.
+            complete=n_children >= (self.size if self.rule.prunes_nodes else 1),
             starts=starts,
             followers=counts.indices.astype(np.int32, copy=False),
-            counts=counts.data,
-            first_counts=self._first_counts(),
         )
+        return Tree(shape, counts.data, self._first_counts())
 
     def _first_counts(self) -> np.ndarray:
         counts = np.zeros(self.size)
-        last = self.nodes[1 + np.count_nonzero(self.nodes[: self.size + 3]["depth"] == 1)]
-        if last["symbol"] == self.size:
-            entries = self.entries[last["first_entry"] : last["end_entry"]]
-            counts[entries["symbol"]] = entries["count"]
+        top = self.nodes[: self.size + 4]
+        for node in top[(top["depth"] == 1) & (top["symbol"] >= self.size)]:
+            transitions = self.transitions[node["start"] : node["end"]]
+            counts[transitions["symbol"]] += transitions["count"]
         return counts
 
 
-def grow(
-    source: Source,
-    keep: int = kernel.KEEP_ALL,
-    *,
-    max_depth: int | None,
-    min_count: float = 0,
-    floor: float = -1,
-    penalty: float = 0,
-    min_rows: int = 1,
-) -> Growth:
-    """Grow under a rule; the kernel's ``Rule`` describes the parameters.
-
-    The root is split even at ``max_depth=0``, to count the first symbols.
-    """
-    depth = MAX_SYMBOLS if max_depth is None else max_depth
-    limits = map(float, (min_count, floor, penalty))
-    rule = kernel.Rule(keep, depth, *limits, min_rows)  # type: ignore[call-arg, arg-type]
+def grow(source: Source, rule: Rule) -> Growth:
+    """Grow the nodes that a rule keeps."""
     if isinstance(source, WordCounts):
-        growth = _run(word_rows(source), rule)
+        growth = grow_rows(word_rows(source), rule)
     else:
-        growth = _run(position_rows(source, fully_sorted=False), rule)
-        growth = growth or _run(position_rows(source, fully_sorted=True), rule)
+        growth = grow_rows(position_rows(source, fully_sorted=False), rule)
+        growth = growth or grow_rows(position_rows(source, fully_sorted=True), rule)
     assert growth is not None
     return growth
 
 
 def full_tree(words: WordCounts, depth: int) -> Tree:
     """Every context that occurs, up to a depth: a chain of fixed order."""
-    growth = grow(words, max_depth=depth)
-    keep = (growth.nodes["symbol"] < words.size) & (growth.nodes["depth"] <= depth)
-    return growth.tree(growth.breadth_first(keep), splits_fully=True)
+    growth = grow(words, Rule(depth))
+    return growth.pruned(np.ones(len(growth.nodes), bool))
 
 
-def _run(rows: Rows, rule: kernel.Rule) -> Growth | None:
+def grow_rows(rows: Rows, rule: Rule) -> Growth | None:
     """Grow to the end, or give up once long repeats make a suffix array cheaper."""
-    size, n_rows = rows.layout.size, rows.keys.shape[1]
+    n_rows = rows.keys.shape[1]
     if not n_rows:  # a class with no symbols yet
-        return Growth(np.zeros(2, kernel.NODE), np.empty(0, kernel.ENTRY), size, 0.0)
-    # Pages that are never touched cost nothing, so start with room to spare.
-    nodes = np.empty(min(2 * n_rows, 1 << 20) + size + 8, kernel.NODE)
-    entries = np.empty(2 * len(nodes) + 4 * size, kernel.ENTRY)
-    nodes[0] = 0
-    nodes[0]["depth"], nodes[0]["hi"] = -1, n_rows
-    cursor = np.zeros(1, kernel.CURSOR)
-    cursor["n_nodes"] = 1
-    scratch = np.zeros((2, size))
-    while status := kernel.grow(*rows, rule, nodes, entries, scratch, cursor):
-        _, n_nodes, n_entries, reloaded, _ = cursor[0].item()
+        nodes, transitions = np.zeros(2, kernel.NODE), np.empty(0, kernel.TRANSITION)
+        return Growth(nodes, transitions, rows.size, rule)
+    space = kernel.Workspace.of(rows)
+    while status := kernel.grow(rows, rule, space):
+        _, n_nodes, n_transitions, reloaded, _ = space.progress[0].item()
         if reloaded > 2 * n_rows:
             return None
         if status == kernel.NEEDS_NODES:
-            nodes = _enlarged(nodes, n_nodes)
-        elif status == kernel.NEEDS_ENTRIES:
-            entries = _enlarged(entries, n_entries)
-    _, n_nodes, n_entries, _, slack = cursor[0].item()
-    return Growth(nodes[:n_nodes], entries[:n_entries], size, slack)
+            space = space._replace(nodes=_enlarged(space.nodes, n_nodes))
+        elif status == kernel.NEEDS_TRANSITIONS:
+            space = space._replace(transitions=_enlarged(space.transitions, n_transitions))
+    _, n_nodes, n_transitions, _, surplus = space.progress[0].item()
+    nodes, transitions = space.nodes[:n_nodes], space.transitions[:n_transitions]
+    return Growth(nodes, transitions, rows.size, rule, surplus)
 
 
 def _enlarged(records: np.ndarray, n_used: int) -> np.ndarray:

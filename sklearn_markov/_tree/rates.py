@@ -6,15 +6,15 @@ import numpy as np
 from scipy.special import entr, rel_entr
 
 from .._encoding import label_codes
-from .predict import Predictor
-from .states import nodes_of_words, occupancy, tree_of_words
+from .predict import Contexts, Predictor
+from .states import nodes_of_words, occupancy, shape_of_words
 
 
 def entropy_rate(predictor: Predictor) -> float:
     """The mean entropy of the next symbol."""
-    tree = predictor.tree
-    states = tree_of_words(tree.levels(), tree.size, closed=True)
-    rows = predictor.distributions(nodes_of_words(tree, states.levels()))
+    shape = predictor.tree.shape
+    states = shape_of_words(shape.levels(), shape.size, closed=True)
+    rows = predictor.distributions(Contexts(nodes_of_words(shape, states.levels())))
     return float(occupancy(states, rows) @ entr(rows).sum(axis=1))
 
 
@@ -34,17 +34,17 @@ def divergence_rate(
         )
     size = len(alphabet)
     inward = label_codes(other_alphabet.tolist(), alphabet)
-    translated = (inward[words] for words in other.tree.levels())
+    translated = (inward[words] for words in other.tree.shape.levels())
     possible = [words[(words < size).all(axis=1)] for words in translated]
     both = [
         np.concatenate([words for words in pair if words is not None])
-        for pair in zip_longest(source.tree.levels(), possible)
+        for pair in zip_longest(source.tree.shape.levels(), possible)
     ]
-    states = tree_of_words(both, size, closed=True)
+    states = shape_of_words(both, size, closed=True)
     levels = states.levels()
-    rows = source.distributions(nodes_of_words(source.tree, levels))
-    other_nodes = nodes_of_words(other.tree, [outward[words] for words in levels])
-    other_rows = other.distributions(other_nodes)[:, outward]
+    rows = source.distributions(Contexts(nodes_of_words(source.tree.shape, levels)))
+    other_nodes = nodes_of_words(other.tree.shape, [outward[words] for words in levels])
+    other_rows = other.distributions(Contexts(other_nodes))[:, outward]
     shares = occupancy(states, rows)
     visited = shares > 0
     divergences = rel_entr(rows[visited], other_rows[visited]).sum(axis=1)

@@ -1,26 +1,35 @@
 """The smallest maximizer criterion of Galves et al. (2012)."""
 
+import warnings
 from typing import Any
 
 import numpy as np
 from scipy.optimize import isotonic_regression
-from scipy.special import stdtr
+from scipy.stats import ttest_ind
+from sklearn.utils import gen_batches
 
+from .._counting.on_tree import count_on
 from .._encoding import Sequences, label_codes
-from .._kernels.resample import Blocks, Tally, resampled_gains
+from .._kernels.sampling import Blocks, resample_blocks
 from .._kernels.sketch import fingerprints
 from .._utils.checks import require_memory
 from .._utils.parallel import map_seeds
-from .select import Path, Selector, tolerance
-from .tree import Tree
+from .grow import Source
+from .path import Path
+from .select import Selection, grow_path, select_tree
+from .tree import fill
 
 _SIZES = (0.3, 0.9)  # of the resamples, as shares of the data
 _EXPONENT = 0.9
 _LEVEL = 0.01
+_NO_GAIN = 1e-12  # but for rounding
 _ENOUGH_BLOCKS = 50
+_SYMBOLS_AT_A_TIME = 1 << 16  # stay in the cache
 
 
-def renewal_word(selector: Selector, sequences: Sequences, symbol: Any) -> np.ndarray:
+def renewal_word(
+    source: Source, selection: Selection, sequences: Sequences, symbol: Any
+) -> np.ndarray:
     """The codes, oldest first, of a word that no context needs to look past."""
     if symbol is not None:
         code = label_codes([symbol], sequences.alphabet)
@@ -30,21 +39,22 @@ def renewal_word(selector: Selector, sequences: Sequences, symbol: Any) -> np.nd
                 "symbols, or leave it as None."
             )
         return code
-    tree, _ = selector.select("bic")
+    tree = select_tree(source, selection, "bic").tree
+    shape = tree.shape
     if len(tree) == 1:
-        candidates = [(tree.followers[: tree.starts[1], np.newaxis], tree.counts)]
+        candidates = [(shape.followers[:, np.newaxis], tree.counts)]
     else:
-        levels = [words[:, ::-1] for words in tree.levels()]
-        inner = np.diff(tree.child_starts) > 0
+        levels = [words[:, ::-1] for words in shape.levels()]
+        inner = np.diff(shape.child_starts) > 0
         candidates = []
         for depth, words in enumerate(levels[1:], 1):
             crossed = {
                 word[:depth].tobytes()
                 for d in range(depth, len(levels))
-                for word in levels[d][inner[tree.depth == d]]
+                for word in levels[d][inner[shape.depth == d]]
             }
             is_safe = [word.tobytes() not in crossed for word in words]
-            candidates.append((words[is_safe], tree.totals[tree.depth == depth][is_safe]))
+            candidates.append((words[is_safe], tree.totals[shape.depth == depth][is_safe]))
             if candidates[-1][1].max(initial=0) >= _ENOUGH_BLOCKS:
                 break
     words, counts = max(candidates, key=lambda level: level[1].max(initial=0))
@@ -54,19 +64,20 @@ def renewal_word(selector: Selector, sequences: Sequences, symbol: Any) -> np.nd
 
 
 def smallest_maximizer(
-    selector: Selector,
+    source: Source,
+    selection: Selection,
     sequences: Sequences,
     renewal: np.ndarray,
     seeds: np.ndarray,
     n_jobs: int | None,
-) -> tuple[Tree, float]:
+) -> Path:
     """The first champion whose successor gains less than in proportion to the size."""
-    path = selector.path()
+    path = grow_path(source, selection)
     cutoffs = _champion_cutoffs(path)
     blocks = _cut_blocks(sequences, renewal)
-    n_symbols = path.n_symbols / selector.scale
+    n_symbols = source.n_symbols / selection.scale
     lengths = [max(round(share * n_symbols), 2) for share in _SIZES]
-    require_memory(4 * lengths[-1], "A resample", "Use smaller sample weights")
+    require_memory(40 * lengths[-1], "A resample", "Use smaller sample weights")
     n_tested = 1
     while n_tested < len(cutoffs):
         # The answer is nearly always among the first few, which are small and quick.
@@ -78,7 +89,7 @@ def smallest_maximizer(
         if (falls := _falls(small, large)).any():
             cutoffs = cutoffs[: falls.argmax() + 1]
             break
-    return path.pruned(cutoffs[-1]), cutoffs[-1]
+    return path.pruned(cutoffs[-1])
 
 
 def _champion_cutoffs(path: Path) -> np.ndarray:
@@ -96,28 +107,26 @@ def _champion_cutoffs(path: Path) -> np.ndarray:
 
 def _cut_blocks(sequences: Sequences, renewal: np.ndarray) -> Blocks:
     """Cut after each renewal and each break."""
-    codes, size = sequences.codes, sequences.size
+    codes, is_break = sequences.codes, sequences.is_break
     renews = codes == renewal[-1]
     for lag, symbol in enumerate(renewal[-2::-1], 1):
         renews &= np.roll(codes, lag) == symbol
-    bounds = np.flatnonzero(renews | (codes == size)) + 1
+    bounds = np.flatnonzero(renews | is_break(codes)) + 1
     starts, ends = bounds[:-1], bounds[1:]
     weights = sequences.by_position(sequences.each_weight)[starts - 1]
 
     # Order by content, so that the order and the names of the data do not matter.
     prints = fingerprints(codes, sequences.ranks, bounds)
-    opens = codes[starts - 1] == size
+    opens = is_break(codes[starts - 1])
     chosen, chances = [], []
-    for offset, kind in enumerate((~opens, opens & (codes[starts] != size))):
+    for offset, kind in enumerate((~opens, opens & ~is_break(codes[starts]))):
         members = np.flatnonzero(kind)
         _, first, inverse = np.unique(prints[members], True, True)
         sums = np.bincount(inverse, weights[members]).cumsum()
         chosen.append(members[first])
         chances.append(offset + sums / sums[-1])
     members, cumulative = np.concatenate(chosen), np.concatenate(chances)
-    n_slices = 4 * len(members)
-    guide = np.searchsorted(cumulative, np.arange(2 * n_slices) / n_slices, "right")
-    return Blocks(codes, starts[members], ends[members], cumulative, guide)
+    return Blocks(sequences.size, codes, starts[members], ends[members], cumulative)
 
 
 def _scaled_gains(
@@ -129,37 +138,36 @@ def _scaled_gains(
     n_jobs: int | None,
 ) -> np.ndarray:
     """For each resample, what each champion after the first gains over the last."""
-    tree = path.pruned(cutoffs[-1])
-    require_memory(8 * len(tree) * tree.size, "Resampling this tree", "Set max_depth")
-    limits = cutoffs + tolerance(path.n_symbols)
-    thresholds = path.thresholds[path.thresholds > limits[-1]]
-    first_tree = np.searchsorted(-limits, -thresholds, "right")
-    order = np.argsort(first_tree, kind="stable")
-    arrival = np.column_stack((order, first_tree[order]))
-    arguments = (tree, arrival, blocks, length, len(cutoffs))
-    cost = 15 * length + 30 * len(tree.counts)
-    gains = map_seeds(_resample, arguments, seeds, cost, n_jobs)
+    path = path.pruned(cutoffs[-1])
+    cost = 25 * length + 60 * len(path.tree.counts) + 50_000
+    gains = map_seeds(
+        _resampled_gains, (path, cutoffs, blocks, length), seeds, cost, n_jobs
+    )
     return np.concatenate(gains)[:, 1:] / length**_EXPONENT
 
 
-def _resample(
-    tree: Tree,
-    arrival: np.ndarray,
-    blocks: Blocks,
-    length: int,
-    n_trees: int,
-    seeds: np.ndarray,
+def _resampled_gains(
+    path: Path, cutoffs: np.ndarray, blocks: Blocks, length: int, seeds: np.ndarray
 ) -> np.ndarray:
-    gains = np.zeros((len(seeds), n_trees))
-    drawn = np.empty(length + 1, blocks.codes.dtype)
-    tally = Tally.empty(len(tree), tree.size)
-    resampled_gains(tree.links, arrival, blocks, seeds, drawn, tally, gains)
-    return gains
+    """For each seed, the log-likelihood that the nodes new to each champion add."""
+    shape, gains = path.tree.shape, []
+    champions = np.searchsorted(-cutoffs - path.margin, -path.thresholds, "right")
+    for part in gen_batches(len(seeds), _SYMBOLS_AT_A_TIME // (length + len(shape)) + 1):
+        codes = resample_blocks(blocks, length, seeds[part])
+        drawn = Sequences(
+            codes, np.arange(0, len(codes), length + 1), np.arange(shape.size)
+        )
+        counts = count_on(
+            shape, drawn, by=np.arange(len(drawn)), weights=drawn.has_history()
+        )
+        for tree in fill(shape, counts):
+            added = tree.increments(path.sibling_order).log_likelihood
+            gains.append(np.bincount(champions, added, len(cutoffs)))
+    return np.array(gains)
 
 
 def _falls(small: np.ndarray, large: np.ndarray) -> np.ndarray:
     """One-sided t-tests that the scaled gain is lower on the larger resamples."""
-    n = len(small)
-    error = np.sqrt((small.var(axis=0, ddof=1) + large.var(axis=0, ddof=1)) / n)
-    t = (small.mean(axis=0) - large.mean(axis=0)) / np.maximum(error, 1e-12)
-    return (stdtr(2 * n - 2, -t) < _LEVEL) | (large.max(axis=0) < 1e-12)
+    with warnings.catch_warnings(action="ignore"):  # about gains that never vary
+        pvalues = ttest_ind(small, large, alternative="greater").pvalue
+    return (pvalues < _LEVEL) | (large.max(axis=0) < _NO_GAIN)

@@ -1,13 +1,15 @@
 """From counts to probabilities.
 
-A node predicts from the positions that it serves, which are those that its
-children leave. Only an opening symbol, whose past could have been any, is
-predicted from all that follows its word.
+A context predicts from its residual counts, those that its children leave. Only a
+symbol with a truncated history, whose past could have been any, is predicted from
+all that follows its word.
 """
 
 import numpy as np
 
-from .._kernels.machine import Mixture
+from .._kernels.scoring import Interpolation
+from .predict import Predictor
+from .shape import Shape
 from .tree import Tree
 
 SMOOTHINGS = ("kneser-ney", "witten-bell")
@@ -19,42 +21,44 @@ STRENGTH = 3.0
 _Shares = tuple[np.ndarray, np.ndarray]  # each count's, and what each node has left
 
 
-def smooth(tree: Tree, smoothing: float | str) -> Mixture:
+def smooth(tree: Tree, smoothing: float | str) -> Predictor:
     """Add a constant to every count, or interpolate with shorter contexts."""
+    shape = tree.shape
     if not len(tree.counts):  # a class with no symbols yet predicts uniformly
         smoothing = 1.0
     if smoothing == "kneser-ney":
-        rows = [_discounted(tree, c) for c in (_continuation_counts(tree), tree.counts)]
+        rows = [_discounted(shape, c) for c in (_continuation_counts(tree), tree.counts)]
     elif isinstance(smoothing, str):
-        rows = [_witten_bell(tree, counts) for counts in (tree.served, tree.counts)]
+        rows = [_witten_bell(shape, c) for c in (tree.context_counts, tree.counts)]
     else:
-        rows = [_additive(tree, counts, smoothing) for counts in (tree.served, tree.counts)]
+        rows = [_additive(shape, c, smoothing) for c in (tree.context_counts, tree.counts)]
     own, left = map(np.array, zip(*rows, strict=True))
     nothing = np.zeros_like(left)
     if not isinstance(smoothing, str):
-        return Mixture(own, own[0], left, nothing, nothing[0])
-    passed_on = 0 if smoothing == "kneser-ney" else 1
-    return Mixture(own, own[passed_on], nothing, left, left[passed_on])
+        return Predictor(tree, Interpolation(own, left, nothing, own[0], nothing[0]))
+    lower = 0 if smoothing == "kneser-ney" else 1
+    return Predictor(tree, Interpolation(own, nothing, left, own[lower], left[lower]))
 
 
-def _additive(tree: Tree, counts: np.ndarray, constant: float) -> _Shares:
-    totals = tree.sum_by_node(counts) + constant * tree.size
-    return counts / totals[tree.entry_nodes], constant * tree.size / totals
+def _additive(shape: Shape, counts: np.ndarray, constant: float) -> _Shares:
+    totals = shape.sum_by_node(counts) + constant * shape.size
+    return counts / totals[shape.transition_nodes], constant * shape.size / totals
 
 
-def _witten_bell(tree: Tree, counts: np.ndarray) -> _Shares:
-    variety = tree.sum_by_node(np.minimum(counts, 1.0))
-    totals = tree.sum_by_node(counts) + variety
-    return counts / totals[tree.entry_nodes], variety / totals
+def _witten_bell(shape: Shape, counts: np.ndarray) -> _Shares:
+    variety = shape.sum_by_node(np.minimum(counts, 1.0))
+    totals = shape.sum_by_node(counts) + variety
+    return counts / totals[shape.transition_nodes], variety / totals
 
 
-def _discounted(tree: Tree, counts: np.ndarray) -> _Shares:
+def _discounted(shape: Shape, counts: np.ndarray) -> _Shares:
     discounts = DISCOUNT * np.minimum(counts, 1.0)
-    totals = tree.sum_by_node(counts) + STRENGTH
-    own = (counts - discounts) / totals[tree.entry_nodes]
-    return own, (tree.sum_by_node(discounts) + STRENGTH) / totals
+    totals = shape.sum_by_node(counts) + STRENGTH
+    own = (counts - discounts) / totals[shape.transition_nodes]
+    return own, (shape.sum_by_node(discounts) + STRENGTH) / totals
 
 
 def _continuation_counts(tree: Tree) -> np.ndarray:
     """Counts in which all that a child has seen of a symbol counts once."""
-    return tree.counts - tree.taken(lambda counts: np.maximum(counts - 1.0, 0.0))
+    repeats = (np.maximum(c - 1.0, 0.0) for c in (tree.counts, tree.first_counts))
+    return tree.counts - tree.sum_over_children(*repeats)

@@ -9,7 +9,8 @@ import numpy as np
 
 from .._encoding import check_alphabet, label_codes
 from .._utils.checks import MAX_DEPTH, check_integer, require_memory
-from .states import nodes_of_words, occupancy, tree_of_words
+from .shape import Shape
+from .states import nodes_of_words, occupancy, shape_of_words
 from .tree import Tree
 
 
@@ -47,17 +48,17 @@ def stated_tree(
         codes[ends[lengths == depth, np.newaxis] - 1 - np.arange(depth)]
         for depth in range(lengths.max() + 1)
     ]
-    tree = tree_of_words(levels, len(symbols), closed=False)
+    shape = shape_of_words(levels, len(symbols), closed=False)
     nodes = np.empty(len(words), np.int64)
-    nodes[np.argsort(lengths, kind="stable")] = nodes_of_words(tree, levels)
-    if not nested and tree.complete[nodes].any():
-        raise ValueError(_describe_overlap(words, int(tree.complete[nodes].argmax())))
+    nodes[np.argsort(lengths, kind="stable")] = nodes_of_words(shape, levels)
+    if not nested and shape.complete[nodes].any():
+        raise ValueError(_describe_overlap(words, int(shape.complete[nodes].argmax())))
 
-    is_inner = np.ones(len(tree), bool)
+    is_inner = np.ones(len(shape), bool)
     is_inner[nodes] = False
-    probabilities = np.zeros((len(tree), len(symbols)))
+    probabilities = np.zeros((len(shape), len(symbols)))
     probabilities[nodes] = rows
-    tree = _fill_inner_nodes(replace(tree, complete=is_inner), probabilities, symbols)
+    tree = _fill_inner_nodes(replace(shape, complete=is_inner), probabilities, symbols)
     is_text = all(isinstance(key, str) for key in contexts) and all(
         isinstance(symbol, str) and len(symbol) == 1 for symbol in symbols
     )
@@ -104,36 +105,37 @@ def _describe_overlap(words: list[tuple[Any, ...]], inner: int) -> str:
     )
 
 
-def _fill_inner_nodes(tree: Tree, rows: np.ndarray, alphabet: np.ndarray) -> Tree:
+def _fill_inner_nodes(shape: Shape, rows: np.ndarray, alphabet: np.ndarray) -> Tree:
     """Give each word that is too short to be a context its stationary prediction."""
-    rows = _average_below(tree, rows, (~tree.complete).astype(float))
-    states = tree_of_words(tree.levels(), tree.size, closed=True)
-    nodes = nodes_of_words(tree, states.levels())
+    rows = _average_below(shape, rows, (~shape.complete).astype(float))
+    states = shape_of_words(shape.levels(), shape.size, closed=True)
+    nodes = nodes_of_words(shape, states.levels())
     shares = occupancy(states, rows[nodes])
-    if (uncovered := (shares > 0) & tree.complete[nodes]).any():
+    if (uncovered := (shares > 0) & shape.complete[nodes]).any():
         raise ValueError(_describe_hole(states, nodes, shares, uncovered, rows, alphabet))
-    weights = np.bincount(nodes, shares, len(tree)) + 1e-200 * ~tree.complete
-    return replace(tree, counts=_average_below(tree, rows, weights).ravel())
+    weights = np.bincount(nodes, shares, len(shape)) + 1e-200 * ~shape.complete
+    probabilities = _average_below(shape, rows, weights).ravel()
+    return Tree(shape, probabilities, np.zeros(shape.size), is_stated=True)
 
 
-def _average_below(tree: Tree, rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def _average_below(shape: Shape, rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
     sums = rows * weights[:, np.newaxis]
-    for depth in range(tree.depth[-1], 0, -1):
-        level = slice(*np.searchsorted(tree.depth, [depth, depth + 1]))
-        np.add.at(sums, tree.parent[level], sums[level].copy())
+    for depth in range(shape.depth[-1], 0, -1):
+        level = slice(*np.searchsorted(shape.depth, [depth, depth + 1]))
+        np.add.at(sums, shape.parent[level], sums[level].copy())
     averages = sums / sums.sum(axis=1, keepdims=True)
-    return np.where(tree.complete[:, np.newaxis], averages, rows)
+    return np.where(shape.complete[:, np.newaxis], averages, rows)
 
 
 def _describe_hole(
-    states: Tree,
+    states: Shape,
     nodes: np.ndarray,
     shares: np.ndarray,
     uncovered: np.ndarray,
     rows: np.ndarray,
     alphabet: np.ndarray,
 ) -> str:
-    steps = (shares[:, np.newaxis] * rows[nodes]).ravel() * uncovered[states.links.jump]
+    steps = (shares[:, np.newaxis] * rows[nodes]).ravel() * uncovered[states.automaton.jump]
     state, symbol = divmod(int(steps.argmax()), states.size)
     history = (*states.words(np.array([state]), alphabet)[0], alphabet.tolist()[symbol])
     return (

@@ -8,19 +8,20 @@ from scipy.sparse.csgraph import breadth_first_order, connected_components
 from scipy.sparse.linalg import spsolve
 
 from .._encoding import Sequences, code_dtype
+from .._kernels.automaton import nodes_at
 from .._utils.checks import require_memory
-from .predict import final_nodes
+from .shape import Shape
 from .tree import Tree
 
 _MOST_STATES_TO_FACTORISE = 5_000
 _MOST_ITERATIONS = 100_000
 
 
-def tree_of_words(levels: Sequence[np.ndarray], size: int, *, closed: bool) -> Tree:
+def shape_of_words(levels: Sequence[np.ndarray], size: int, *, closed: bool) -> Shape:
     """The smallest tree with these words (rows, most recent symbol first).
 
     A ``closed`` tree also holds each word less its latest symbol, so that a node
-    and the next symbol always settle the next node. Every node counts every symbol.
+    and the next symbol always settle the next node. Every symbol follows every node.
     """
     words = [np.empty((0, len(levels)), np.int32)]
     parents = []
@@ -38,7 +39,7 @@ def tree_of_words(levels: Sequence[np.ndarray], size: int, *, closed: bool) -> T
     firsts = np.cumsum([0, *sizes])
     parent = np.concatenate([[0], *map(np.add, parents, firsts)], dtype=np.int32)
     symbol = np.concatenate([[0], *(w[:, -1] for w in words)], dtype=np.int32)
-    return _dense_tree(parent, symbol, sizes, size)
+    return _dense_shape(parent, symbol, sizes, size)
 
 
 def stated_chain(rows: np.ndarray, order: int) -> Tree:
@@ -46,26 +47,24 @@ def stated_chain(rows: np.ndarray, order: int) -> Tree:
     size = rows.shape[1]
     sizes = [size**depth for depth in range(order + 1)]
     parent, symbol = np.divmod(np.arange(-1, sum(sizes) - 1, dtype=np.int32).clip(0), size)
-    tree = _dense_tree(parent, symbol, sizes, size)
-    tree.counts[-rows.size :] = rows.ravel()
-    return tree
+    probabilities = np.append(np.full(len(parent) * size - rows.size, 1 / size), rows)
+    shape = _dense_shape(parent, symbol, sizes, size)
+    return Tree(shape, probabilities, np.zeros(size), is_stated=True)
 
 
-def _dense_tree(
+def _dense_shape(
     parent: np.ndarray, symbol: np.ndarray, sizes: list[int], size: int
-) -> Tree:
-    """A tree with these many nodes at each depth, all predicting uniformly."""
+) -> Shape:
+    """A shape with this many nodes at each depth, each followed by every symbol."""
     n_nodes = len(parent)
-    return Tree(
+    return Shape(
+        size=size,
         parent=parent,
         symbol=symbol,
         depth=np.repeat(np.arange(len(sizes), dtype=np.int32), sizes),
         complete=np.bincount(parent[1:], minlength=n_nodes) > 0,
         starts=np.arange(n_nodes + 1, dtype=np.int32) * np.int32(size),
         followers=np.tile(np.arange(size, dtype=np.int32), n_nodes),
-        counts=np.full(n_nodes * size, 1 / size),
-        first_counts=np.zeros(size),
-        is_stated=True,
     )
 
 
@@ -78,16 +77,17 @@ def as_histories(words: np.ndarray, size: int) -> Sequences:
     return Sequences(flat, offsets, np.arange(size))
 
 
-def nodes_of_words(tree: Tree, levels: Sequence[np.ndarray]) -> np.ndarray:
+def nodes_of_words(shape: Shape, levels: Sequence[np.ndarray]) -> np.ndarray:
     """The deepest node that matches each word."""
-    found = [final_nodes(tree, as_histories(words, tree.size)) for words in levels]
+    histories = (as_histories(words, shape.size) for words in levels)
+    found = [nodes_at(shape.automaton, h.codes, h.offsets[1:]) for h in histories]
     return np.concatenate(found)
 
 
-def occupancy(states: Tree, probabilities: np.ndarray) -> np.ndarray:
+def occupancy(states: Shape, probabilities: np.ndarray) -> np.ndarray:
     """The long-run share of time in each node of a closed tree, from its root."""
     shape = (len(states), len(states))
-    steps = csr_array((probabilities.ravel(), states.links.jump, states.starts), shape)
+    steps = csr_array((probabilities.ravel(), states.automaton.jump, states.starts), shape)
     steps = steps.copy()
     steps.eliminate_zeros()
     steps.sum_duplicates()

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from .._utils.checks import require_memory
-from .predict import Predictor
+from .predict import Contexts, Predictor
 
 
 def context_table(
@@ -12,22 +12,22 @@ def context_table(
 ) -> dict[str, np.ndarray]:
     """Columns with a row for each context and next symbol."""
     tree = predictor.tree
-    nodes = tree.context_nodes
+    nodes = tree.shape.context_nodes
     require_memory(
         100 * len(nodes) * tree.size,
         f"A table of {len(nodes):,} contexts by {tree.size:,} symbols",
         "Use a smaller tree, or predict_proba on the contexts that you need",
     )
-    probabilities = predictor.distributions(nodes).ravel()
+    probabilities = predictor.distributions(Contexts(nodes)).ravel()
     if tree.is_stated:
         counts, totals = np.zeros((2, len(probabilities)))
         lower, upper = probabilities.copy(), probabilities.copy()
     else:
-        rows = tree.served_rows(nodes)
+        rows = tree.as_matrix(tree.context_counts)[nodes].toarray()
         counts, totals = rows.ravel(), np.repeat(rows.sum(axis=1), tree.size)
         lower, upper = _wilson_intervals(counts, totals, confidence)
     return {
-        "context": np.repeat(tree.words(nodes, alphabet), tree.size),
+        "context": np.repeat(tree.shape.words(nodes, alphabet), tree.size),
         "symbol": np.tile(alphabet, len(nodes)),
         "count": counts,
         "total": totals,

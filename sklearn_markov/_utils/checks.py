@@ -6,6 +6,8 @@ from collections.abc import Collection
 from numbers import Integral, Real
 from typing import Any
 
+from sklearn.utils import check_scalar
+
 MAX_DEPTH = 1_000
 MAX_SURROGATES = 10_000_000
 MAX_SYMBOLS = 2_000_000_000  # positions are 32-bit
@@ -26,7 +28,7 @@ def require_memory(n_bytes: float, what: str, fix: str) -> None:
 
 def check_integer(name: str, value: Any, low: int, high: int | None = None) -> int:
     """Return ``value`` if it is a whole number in the range, ends included."""
-    if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < low:
+    if not _is_number(value, Integral, min_val=low):
         raise ValueError(f"{name} must be an integer of at least {low}, got {value!r}.")
     if high is not None and int(value) > high:
         raise ValueError(
@@ -46,8 +48,7 @@ def check_amount(name: str, value: Any, choices: Collection[str] = ()) -> float 
     """Return ``value`` if it is a finite number of at least 0, or a named choice."""
     if isinstance(value, str) and value in choices:
         return value
-    is_number = isinstance(value, Real) and not isinstance(value, bool)
-    if is_number and 0 <= float(value) < math.inf:
+    if _is_number(value, Real, min_val=0, max_val=math.inf, include_boundaries="left"):
         return float(value)
     others = f" or one of {list(choices)}" if choices else ""
     raise ValueError(
@@ -57,6 +58,24 @@ def check_amount(name: str, value: Any, choices: Collection[str] = ()) -> float 
 
 def check_fraction(name: str, value: Any) -> float:
     """Return ``value`` if it lies strictly between 0 and 1."""
-    if not isinstance(value, Real) or not 0 < float(value) < 1:
+    if not _is_number(value, Real, min_val=0, max_val=1, include_boundaries="neither"):
         raise ValueError(f"{name} must be a number between 0 and 1, got {value!r}.")
     return float(value)
+
+
+def check_positive(name: str, value: Any) -> float:
+    """Return ``value`` if it is a finite number above 0."""
+    if not _is_number(
+        value, Real, min_val=0, max_val=math.inf, include_boundaries="neither"
+    ):
+        raise ValueError(f"{name} must be above 0 and finite, got {value!r}.")
+    return float(value)
+
+
+def _is_number(value: Any, kind: type, **bounds: Any) -> bool:
+    """``check_scalar`` as a question, so that each message can name its own choices."""
+    try:
+        check_scalar(value, "value", kind, **bounds)
+    except (TypeError, ValueError):
+        return False
+    return value == value and not isinstance(value, bool)  # it lets NaN and True pass

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 from joblib import Parallel, delayed, effective_n_jobs
+from sklearn.utils import gen_even_slices
 
 _Result = TypeVar("_Result")
 
@@ -33,7 +34,7 @@ def map_seeds(
     if work < _LEAST_NANOSECONDS_TO_SHARE:
         n_workers = 1
     n_batches = n_workers * math.ceil(work / _NANOSECONDS_A_BATCH / n_workers)
-    batches = np.array_split(seeds, max(min(n_batches, len(seeds)), 1))
+    batches = [seeds[part] for part in gen_even_slices(len(seeds), max(n_batches, 1))]
     results: Iterator[_Result]
     if n_workers == 1:
         results = (function(*arguments, batch) for batch in batches)

@@ -5,10 +5,9 @@ from typing import Any
 import numpy as np
 
 from .._models.vlmc import VLMC
-from .._tree.predict import Predictor
 from .._tree.smooth import smooth
 from .._tree.states import stated_chain
-from .._utils.checks import MAX_DEPTH, check_amount, check_integer, require_memory
+from .._utils.checks import MAX_DEPTH, check_integer, check_positive, require_memory
 from .._utils.random import RandomState, draw_seeds
 
 _PAPER_RANGE = (0.16, 0.84)
@@ -68,8 +67,8 @@ def make_markov_chain(
     order = check_integer("order", order, 0, MAX_DEPTH)
     n_symbols = check_integer("n_symbols", n_symbols, 2)
     burn_in = check_integer("burn_in", burn_in, 0)
-    if concentration is not None and not check_amount("concentration", concentration):
-        raise ValueError("concentration must be above 0, or None.")
+    if concentration is not None:
+        check_positive("concentration", concentration)
     require_memory(
         min(100 * n_symbols ** (order + 1), 10**30),
         "The chain",
@@ -89,11 +88,11 @@ def make_markov_chain(
         rows = generator.dirichlet(np.full(n_symbols, concentration or 1.0), n_contexts)
 
     tree = stated_chain(rows, order)
-    predictor = Predictor(tree, smooth(tree, 0.0))
+    predictor = smooth(tree, 0.0)
     codes = predictor.sample(np.array([n_symbols]), burn_in + length, seeds[1:])
     X = codes[:, burn_in:].astype(np.int64)
     if not return_model:
         return X
-    contexts = tree.words(tree.context_nodes, np.arange(n_symbols))
+    contexts = tree.shape.words(tree.shape.context_nodes, np.arange(n_symbols))
     stated = dict(zip(contexts, rows, strict=True))
     return X, VLMC.from_contexts(stated, alphabet=range(n_symbols))

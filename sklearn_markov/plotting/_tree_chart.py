@@ -144,7 +144,10 @@ class TreeChart:
         self._write(start, self.line / 2, fitted(title, width), color=color)
         for branch, y, row in zip(self.rows, self.ys, self.tables[k], strict=True):
             node = branch.nodes[k]
-            if node != ABSENT and self.outline.trees[k].complete[node] > branch.n_hidden:
+            if (
+                node != ABSENT
+                and self.outline.trees[k].shape.complete[node] > branch.n_hidden
+            ):
                 self._write(start, y, fitted("(split)", width), color="0.35")
                 continue
             large = np.flatnonzero(row >= _SMALLEST_SEGMENT).tolist()

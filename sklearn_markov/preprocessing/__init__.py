@@ -1,7 +1,8 @@
 """Transformers that turn raw data into symbolic sequences."""
 
+from .._utils.public import publish
 from ._rhythm_encoder import PortugueseRhythmEncoder
 
 __all__ = ["PortugueseRhythmEncoder"]
 
-PortugueseRhythmEncoder.__module__ = __name__  # stored pipelines name no private module
+publish(__name__, PortugueseRhythmEncoder)

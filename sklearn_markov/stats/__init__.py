@@ -1,5 +1,6 @@
 """Tests of Markov order and of homogeneity, surrogate sequences, and entropies."""
 
+from .._utils.public import publish
 from ._entropy import conditional_entropy
 from ._homogeneity import homogeneity_test
 from ._order_test import order_test
@@ -14,4 +15,4 @@ __all__ = [
     "order_test",
 ]
 
-MarkovTestResult.__module__ = __name__  # stored results name no private module
+publish(__name__, MarkovTestResult)

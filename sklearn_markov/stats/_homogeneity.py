@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
+from .._counting.on_tree import count_on
 from .._counting.words import count_words
 from .._encoding import read_rows
 from .._kernels.pearson import WordTable, contrast, permuted_contrasts
-from .._tree.features import first_node_at, word_matrix
 from .._tree.grow import full_tree
 from .._utils.checks import MAX_DEPTH, MAX_SURROGATES, check_integer
 from .._utils.parallel import map_seeds
@@ -77,9 +77,10 @@ def homogeneity_test(
     _, sequences = read_data([*smaller, *larger], allow_bare=False)
     words = count_words(sequences, order or 1)
     require_history(words.shortened(order), order)
-    tree = full_tree(words, order)
-    counts = word_matrix(tree, sequences, order)
-    context_starts = tree.starts[first_node_at(tree, order) :]
+    shape = full_tree(words, order).shape
+    counts = count_on(shape, sequences, by=np.arange(len(sequences))).matrix
+    counts = counts[:, shape.transitions_from(order)]
+    context_starts = shape.starts[shape.first_node_at(order) :]
     context_starts = context_starts - context_starts[0]
     counts.data *= _independent_shares(counts, context_starts)
     pooled = counts.sum(axis=0)

@@ -5,13 +5,13 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from scipy.special import gammaln, logsumexp
+from scipy.special import logsumexp
 
+from .._counting.likelihood import information_criterion
 from .._counting.words import WordCounts, count_words
 from .._encoding import Sequences
+from .._kernels.dirichlet import symmetric_prior, total_log_evidence
 from .._tree.grow import full_tree
-from .._tree.predict import Predictor
-from .._tree.select import criterion_weight
 from .._tree.smooth import smooth
 
 MOST_AUTOMATIC_ORDER = 12
@@ -34,11 +34,13 @@ def supported_words(sequences: Sequences) -> WordCounts:
 def information_criteria(words: WordCounts, max_order: int) -> dict[str, np.ndarray]:
     """The AIC and BIC of the chain of each order, from one tree."""
     tree = full_tree(words, max_order)
-    added = tree.additions(np.arange(len(tree)))
-    fit, _, charged = (np.bincount(tree.depth, a, max_order + 1).cumsum() for a in added)
+    fits, _, n_charged = (
+        np.bincount(tree.shape.depth, added, max_order + 1).cumsum()
+        for added in tree.increments()
+    )
+    n_parameters = n_charged * (tree.size - 1)
     return {
-        name: criterion_weight(name, tree.totals[0]) * charged * (tree.size - 1)
-        - 2 * np.minimum(fit, 0)
+        name: information_criterion(name, fits.clip(max=0), n_parameters, tree.n_symbols)
         for name in ("aic", "bic")
     }
 
@@ -50,17 +52,12 @@ def log_evidence(words: WordCounts, order: int, concentration: float | None) -> 
     it is averaged over a range of them.
     """
     words = words.where(words.digit(0) < words.size).shortened(order)
-    counts = words.counts.astype(np.float64)
-    totals = np.add.reduceat(counts, words.group_starts(order)) if len(counts) else counts
-    priors = _CONCENTRATIONS if concentration is None else np.array([concentration])
-
-    def log_rising(values: np.ndarray, bases: np.ndarray) -> np.ndarray:
-        distinct, repeats = np.unique(values, return_counts=True)
-        return gammaln(bases[:, np.newaxis] + distinct) @ repeats - len(values) * gammaln(
-            bases
-        )
-
-    evidences = log_rising(counts, priors) - log_rising(totals, priors * words.size)
+    priors = _CONCENTRATIONS.tolist() if concentration is None else [concentration]
+    counts, starts = words.counts.astype(np.float64), words.group_starts(order)
+    evidences = [
+        total_log_evidence(symmetric_prior(prior, words.size), counts, starts)
+        for prior in priors
+    ]
     return float(logsumexp(evidences) - np.log(len(priors)))
 
 
@@ -79,8 +76,8 @@ def held_out_scores(
         train, test = (sequences.select(np.isin(everyone, everyone[i])) for i in split)
         deepest = full_tree(count_words(train, max_order or 1), max_order)
         for order in range(max_order + 1):
-            tree = deepest.pruned(deepest.depth <= order)
-            scores = Predictor(tree, smooth(tree, smoothing)).score(test)
+            tree = deepest.pruned(deepest.shape.depth <= order)
+            scores = smooth(tree, smoothing).score(test)
             totals[order] += scores @ test.each_weight
         n_symbols += test.n_symbols
     return totals / (n_symbols or 1)

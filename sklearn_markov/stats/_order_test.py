@@ -72,6 +72,11 @@ def order_test(
         Its ``statistic`` is the conditional entropy h(order + 1), of which low
         values speak against the null; for ``"chi2"``, the plain Pearson statistic.
 
+    References
+    ----------
+    van der Heyden, Diks, Hoekstra and DeGoede (1997). Estimating the Markov order of
+    symbolic sequences using surrogate data.
+
     Examples
     --------
     >>> from sklearn_markov.stats import order_test

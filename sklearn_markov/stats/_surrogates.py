@@ -7,9 +7,9 @@ import numpy as np
 
 from .._counting.words import count_words
 from .._encoding import Sequences, like, read_rows
+from .._kernels.automaton import trace
 from .._kernels.euler import build_graph, draw_paths
 from .._tree.grow import full_tree
-from .._tree.predict import Predictor, deepest_nodes
 from .._tree.smooth import smooth
 from .._utils.checks import (
     MAX_DEPTH,
@@ -35,7 +35,7 @@ class Shuffler:
             self._kept = np.unique(sources, return_index=True)[1]
         self._codes, spans = sequences.codes, _spans_after(sequences, order)
         tree = full_tree(count_words(sequences, order or 1), order)
-        nodes = deepest_nodes(tree, sequences)
+        nodes, _ = trace(tree.shape.automaton, self._codes)
         self._graph = build_graph(self._codes, spans, nodes, has_memory=order > 0)
 
     def __call__(self, seeds: np.ndarray) -> np.ndarray:
@@ -58,7 +58,7 @@ class Simulator:
         ranks = np.argsort(self._by_rank).astype(codes.dtype)
         ranked = replace(sequences, codes=ranks[codes])
         tree = full_tree(words_of(ranked, order or 1, circular), order)
-        self._predictor = Predictor(tree, smooth(tree, 0.0))
+        self._predictor = smooth(tree, 0.0)
         self._codes, self._spans = ranked.codes, _spans_after(sequences, order)
 
     def __call__(self, seeds: np.ndarray) -> np.ndarray:

@@ -12,7 +12,7 @@ _ENOUGH_SYMBOLS = 50  # to judge by
 _ENOUGH_ROWS = 20
 
 
-def doubt_about_table(X: Any) -> str | None:
+def table_warning(X: Any) -> str | None:
     """An event log has a row for each event, and columns of different kinds."""
     kinds = {getattr(dtype, "kind", "") for dtype in getattr(X, "dtypes", ())}
     if kinds >= {"O", "M"} or kinds >= {"O", "i"} or kinds >= {"M", "i"}:
@@ -24,7 +24,7 @@ def doubt_about_table(X: Any) -> str | None:
     return None
 
 
-def doubt_about_texts(rows: list[str]) -> str | None:
+def texts_warning(rows: list[str]) -> str | None:
     """A few words, repeated over and over, are more likely events than sequences."""
     some = rows[:1_000]
     if len(some) < _ENOUGH_ROWS or max(map(len, some)) > 40:

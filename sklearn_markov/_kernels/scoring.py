@@ -1,0 +1,181 @@
+"""The probability of a symbol after a node, and the scores of sequences."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from .automaton import Automaton, descend, find_transition, follow
+from .jit import inline, kernel, signed, unsigned
+
+
+class Interpolation(NamedTuple):
+    """Probabilities, as what a node holds itself and what it takes from its parent.
+
+    A node predicts ``own + uniform / size + backoff * lower(parent)``, where
+    ``lower(node) = lower_own + lower_backoff * lower(parent)``, and ``lower`` is uniform
+    above the root. ``own`` and ``lower_own`` run over transitions, the rest over nodes.
+    The first three have a second row, the pooled one, for a truncated history.
+    """
+
+    own: np.ndarray
+    uniform: np.ndarray
+    backoff: np.ndarray
+    lower_own: np.ndarray
+    lower_backoff: np.ndarray
+
+
+class Scorer(NamedTuple):
+    """An interpolation, worked out for each transition of its tree."""
+
+    tree: Automaton
+    weights: Interpolation
+    lower: np.ndarray
+    probability: np.ndarray
+    log_probability: np.ndarray
+
+
+def build_scorer(tree: Automaton, weights: Interpolation) -> Scorer:
+    """Work out the probability of each transition."""
+    probability, lower = np.empty_like(weights.own), np.empty(len(tree.followers))
+    _interpolate(tree, weights, probability, lower)
+    with np.errstate(divide="ignore"):
+        return Scorer(tree, weights, lower, probability, np.log(probability))
+
+
+def score_sequences(
+    scorer: Scorer, codes: np.ndarray, offsets: np.ndarray, unseen: float
+) -> np.ndarray:
+    """The log-likelihood of each sequence; an unseen symbol scores ``unseen``."""
+    totals = np.empty(len(offsets) - 1)
+    _score(scorer, codes, offsets, unseen, totals, None)
+    return totals
+
+
+def score_positions(
+    scorer: Scorer, codes: np.ndarray, offsets: np.ndarray, unseen: float
+) -> np.ndarray:
+    """The log-probability at each position, and 0 at breaks."""
+    scores = np.zeros(len(codes))
+    _score(scorer, codes, offsets, unseen, np.empty(len(offsets) - 1), scores)
+    return scores
+
+
+def are_truncated(
+    scorer: Scorer, nodes: np.ndarray, codes: np.ndarray, positions: np.ndarray
+) -> np.ndarray:
+    """Whether each node is all that is known of the history of its position."""
+    flags = np.empty(len(nodes), bool)
+    _are_truncated(scorer, nodes, codes, positions, flags)
+    return flags
+
+
+def distributions(scorer: Scorer, nodes: np.ndarray, is_pooled: np.ndarray) -> np.ndarray:
+    """The distribution of the next symbol at each node, as a row."""
+    rows = np.full((len(nodes), scorer.tree.size), -1.0)
+    _distributions(scorer, nodes.astype(np.int32), is_pooled, rows)
+    return rows
+
+
+@inline
+def is_truncated(scorer: Scorer, node: int, codes: np.ndarray, position: int) -> np.uint64:
+    """1 if the node is all that is known of a position's history: its pooled row."""
+    before = max(position - scorer.tree.depth[unsigned(node)] - 1, 0)
+    return unsigned(codes[unsigned(before)] >= scorer.tree.size)
+
+
+@inline
+def _back_off(scorer: Scorer, row: np.uint64, node: int, symbol: int) -> float:
+    """The probability of a symbol not seen after a node."""
+    tree, weights = scorer.tree, scorer.weights
+    uniform, weight = weights.uniform[row, node] / tree.size, weights.backoff[row, node]
+    while node:
+        node = signed(tree.parent[node])
+        transition = find_transition(tree, node, symbol)
+        if transition >= 0:
+            return uniform + weight * scorer.lower[transition]
+        weight *= weights.lower_backoff[node]
+    return uniform + weight / tree.size
+
+
+@kernel
+def _interpolate(
+    tree: Automaton, weights: Interpolation, probability: np.ndarray, lower: np.ndarray
+) -> None:
+    for node in range(len(tree.parent)):
+        for t in range(tree.starts[node], tree.starts[node + 1]):
+            above = lower[tree.parent_transition[t]] if node else 1 / tree.size
+            lower[t] = weights.lower_own[t] + weights.lower_backoff[node] * above
+            for row in range(2):
+                probability[row, t] = (
+                    weights.own[row, t]
+                    + weights.uniform[row, node] / tree.size
+                    + weights.backoff[row, node] * above
+                )
+
+
+@kernel
+def _score(
+    scorer: Scorer,
+    codes: np.ndarray,
+    offsets: np.ndarray,
+    unseen: float,
+    totals: np.ndarray,
+    scores: np.ndarray | None,
+) -> None:
+    tree = scorer.tree
+    reach = tree.depth[-1] + 1
+    for sequence in range(len(totals)):
+        node, total = descend(tree, 0, codes, offsets[sequence]), 0.0
+        last_truncated = offsets[sequence] + reach
+        for i in range(offsets[sequence] + 1, offsets[sequence + 1]):
+            symbol, transition = signed(codes[unsigned(i)]), -1
+            if symbol >= tree.size:
+                value, last_truncated = 0.0 if symbol == tree.size else unseen, i + reach
+            else:
+                transition, row = find_transition(tree, node, symbol), unsigned(0)
+                if i <= last_truncated:
+                    row = is_truncated(scorer, node, codes, i)
+                if transition >= 0:
+                    value = scorer.log_probability[row, unsigned(transition)]
+                else:
+                    probability = _back_off(scorer, row, node, symbol)
+                    value = math.log(probability) if probability > 0 else -np.inf
+            node = follow(tree, transition, codes, i)
+            total += value
+            if scores is not None:
+                scores[i] = value
+        totals[sequence] = total
+
+
+@kernel
+def _are_truncated(
+    scorer: Scorer,
+    nodes: np.ndarray,
+    codes: np.ndarray,
+    positions: np.ndarray,
+    flags: np.ndarray,
+) -> None:
+    for i in range(len(nodes)):
+        flags[i] = is_truncated(scorer, nodes[i], codes, positions[i])
+
+
+@kernel
+def _distributions(
+    scorer: Scorer, nodes: np.ndarray, is_pooled: np.ndarray, rows: np.ndarray
+) -> None:
+    tree, weights = scorer.tree, scorer.weights
+    for i in range(len(nodes)):
+        node, row, out = signed(nodes[i]), signed(is_pooled[i]), rows[i]
+        uniform, weight = weights.uniform[row, node] / tree.size, weights.backoff[row, node]
+        for t in range(tree.starts[node], tree.starts[node + 1]):
+            out[tree.followers[t]] = scorer.probability[row, t]
+        while node:
+            node = signed(tree.parent[node])
+            for t in range(tree.starts[node], tree.starts[node + 1]):
+                if out[tree.followers[t]] < 0:
+                    out[tree.followers[t]] = uniform + weight * scorer.lower[t]
+            weight *= weights.lower_backoff[node]
+        for symbol in range(tree.size):
+            if out[symbol] < 0:
+                out[symbol] = uniform + weight / tree.size

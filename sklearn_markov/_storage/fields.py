@@ -1,0 +1,268 @@
+"""What each estimator stores, and the check that each field passes on loading.
+
+Kernels do not check their bounds. So whatever decides an index is checked here, even
+in a file whose checksum is right: anyone can recompute one.
+"""
+
+from collections.abc import Callable
+from numbers import Integral, Real
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._counting.words import WordCounts
+from .._kernels.evidence import MAX_CLASS_DEPTH, N_KINDS, ClassTerms
+from .._kernels.keys import Packing
+from .._kernels.validity import are_valid_words, is_valid_tree
+from .._tree.shape import Shape
+from .._tree.smooth import SMOOTHINGS
+from .._tree.tree import Tree
+from .._utils.checks import MAX_DEPTH, check_amount, check_integer
+
+Attributes = dict[str, Any]
+Reader = Callable[[Any, Attributes], Any]  # of a value, given the fields before it
+
+_BY_NODE = {"parent": np.int32, "symbol": np.int32, "depth": np.int32, "complete": bool}
+
+
+class Field(NamedTuple):
+    """How an attribute is read from its stored form, and put into it."""
+
+    read: Reader
+    write: Callable[[Any], Any] = lambda value: value
+    is_optional: bool = False
+
+
+def require(condition: Any, fault: str) -> None:
+    """Raise unless a condition holds."""
+    if not condition:
+        raise ValueError(fault)
+
+
+def stored_name(attribute: str) -> str:
+    """The key of an attribute in a file."""
+    return attribute.strip("_")
+
+
+def fields_of(cls: type) -> dict[str, Field]:
+    """The fields of an estimator's class, or of the one that it derives from."""
+    return next(_FIELDS[c.__name__] for c in cls.__mro__[::-1] if c.__name__ in _FIELDS)
+
+
+def write_fit(cls: type, attributes: Attributes) -> Attributes:
+    """The stored form of the fitted attributes; empty for an unfitted estimator."""
+    return {
+        stored_name(name): field.write(attributes[name])
+        for name, field in fields_of(cls).items()
+        if name in attributes
+    }
+
+
+def read_fit(cls: type, stored: Attributes) -> Attributes:
+    """The fitted attributes, each checked."""
+    fit: Attributes = {}
+    for name, field in fields_of(cls).items() if stored else ():
+        key = stored_name(name)
+        if key in stored or not field.is_optional:
+            try:
+                fit[name] = field.read(stored[key], fit)
+            except (TypeError, ValueError) as error:
+                raise ValueError(f"in its {key}, {str(error).rstrip('.')}") from error
+    return fit
+
+
+def _array(value: Any, dtype: Any, *shape: int | None) -> np.ndarray:
+    """An array of a type and a shape, in which None stands for any length."""
+    array = np.asanyarray(value).astype(dtype, order="C", casting="safe", copy=False)
+    fits = all(n in (None, length) for n, length in zip(shape, array.shape, strict=False))
+    require(array.ndim == len(shape) and fits, f"an array has the shape {array.shape}")
+    return array
+
+
+def _amounts(value: Any, dtype: Any, *shape: int | None) -> np.ndarray:
+    array = _array(value, dtype, *shape)
+    require(array.min(initial=0) >= 0 and np.isfinite(array.sum()), "a count is invalid")
+    return array
+
+
+def _instance(kind: Any, *, is_optional: bool = False) -> Field:
+    def read(value: Any, fit: Attributes) -> Any:
+        require(isinstance(value, kind), f"the value is a {type(value).__name__}")
+        return value
+
+    return Field(read, is_optional=is_optional)
+
+
+def _integer(low: int, high: int | None = None) -> Field:
+    return Field(lambda value, fit: check_integer("the value", value, low, high))
+
+
+def _labels(value: Any, fit: Attributes) -> np.ndarray:
+    labels = _array(value, getattr(value, "dtype", object), None)
+    require(0 < len(labels) == len(set(labels.tolist())), "the labels are not distinct")
+    return labels
+
+
+def _is_text(value: Any, fit: Attributes) -> bool:
+    are_letters = (isinstance(x, str) and len(x) == 1 for x in fit["alphabet_"].tolist())
+    require(not value or all(are_letters), "the symbols are not characters")
+    return bool(value)
+
+
+def _write_shape(shape: Shape) -> Attributes:
+    return {name: getattr(shape, name) for name in (*_BY_NODE, "starts", "followers")}
+
+
+def _unchecked_shape(value: Attributes, fit: Attributes) -> Shape:
+    n_nodes = len(value["parent"])
+    return Shape(
+        size=len(fit["alphabet_"]),
+        starts=_array(value["starts"], np.int32, n_nodes + 1),
+        followers=_array(value["followers"], np.int32, None),
+        **{name: _array(value[name], dtype, n_nodes) for name, dtype in _BY_NODE.items()},
+    )
+
+
+def _require_tree(shape: Shape, counts: np.ndarray | None, first: np.ndarray) -> None:
+    is_valid = is_valid_tree(tuple(_write_shape(shape).values()), counts, first)
+    require(is_valid, "the arrays do not form a context tree")
+
+
+def _write_tree(tree: Tree) -> Attributes:
+    names = ("counts", "first_counts", "is_stated")
+    return _write_shape(tree.shape) | {name: getattr(tree, name) for name in names}
+
+
+def _tree(value: Attributes, fit: Attributes) -> Tree:
+    shape = _unchecked_shape(value, fit)
+    counts = _amounts(value["counts"], np.float64, len(shape.followers))
+    first_counts = _amounts(value["first_counts"], np.float64, shape.size)
+    tree = Tree(shape, counts, first_counts, bool(value["is_stated"]))
+    _require_tree(shape, None if tree.is_stated else counts, first_counts)
+    if tree.is_stated:
+        require(np.allclose(tree.totals, 1), "probabilities do not sum to 1")
+    elif len(counts) and fit["_smoothing"] in (0, "witten-bell"):
+        require(np.diff(shape.starts).all(), "a context has nothing to predict from")
+    return tree
+
+
+def _class_shape(value: Attributes, fit: Attributes) -> Shape:
+    shape = _unchecked_shape(value, fit)
+    _require_tree(shape, None, np.zeros(shape.size))
+    require(shape.depth[-1] <= fit["depth_"], "the tree is deeper than the weights")
+    return shape
+
+
+def _write_words(words: WordCounts) -> Attributes:
+    return {"keys": words.keys, "counts": words.counts, "depth": words.depth}
+
+
+def _words(value: Attributes, fit: Attributes) -> WordCounts:
+    packing = Packing(len(fit["alphabet_"]))
+    depth = check_integer("the depth", value["depth"], 1, MAX_DEPTH)
+    dtype = np.float64 if np.asarray(value["counts"]).dtype.kind == "f" else np.uint32
+    counts = _amounts(value["counts"], dtype, None)
+    keys = _array(value["keys"], np.int64, packing.locate(depth)[0] + 1, len(counts))
+    require(counts.all() and are_valid_words(keys, packing, depth), "a word is invalid")
+    return WordCounts(keys, counts, packing.size, depth)
+
+
+def _prior_settings(value: Any, fit: Attributes) -> tuple[int, float | None, bool]:
+    max_depth, beta, skip_initial = value
+    max_depth = check_integer("max_depth", max_depth, 0)
+    require(max(max_depth, 1) == fit["_words"].depth, "max_depth is not that of the counts")
+    require(beta is None or 0.5 <= beta < 1, "beta is out of range")
+    return max_depth, beta, bool(skip_initial)
+
+
+def _model(value: Any, fit: Attributes) -> Any:
+    own = vars(value) if hasattr(value, "__dict__") else {}
+    require(isinstance(own.get("_tree"), Tree), "an estimator is not a fitted model")
+    are_same = own["alphabet_"].tolist() == fit["alphabet_"].tolist()
+    require(are_same, "an estimator has another alphabet")
+    return value
+
+
+def _class_models(value: Any, fit: Attributes) -> list[Any]:
+    require(
+        len(value) == len(fit["classes_"]), "the classes and the models differ in number"
+    )
+    return [_model(model, fit) for model in value]
+
+
+def _by_class(value: Any, fit: Attributes) -> np.ndarray:
+    return _array(value, np.float64, len(fit["classes_"]))
+
+
+def _coef(value: Any, fit: Attributes) -> np.ndarray:
+    return _array(value, np.float64, fit["depth_"] + 1, N_KINDS)
+
+
+def _class_coef(value: Any, fit: Attributes) -> np.ndarray:
+    return _array(value, np.float64, len(fit["classes_"]), fit["coef_"].size + 1)
+
+
+def _terms(value: Attributes, fit: Attributes) -> ClassTerms:
+    n_terms = len(fit["_shape"]) + len(fit["_shape"].followers)
+    starts = _amounts(value["starts"], np.int32, n_terms + 1)
+    classes = _amounts(value["classes"], np.int32, starts[-1])
+    require(starts[0] == 0 <= np.diff(starts).min(), "the offsets are out of order")
+    require(classes.max(initial=0) < len(fit["classes_"]), "a class is out of range")
+    return ClassTerms(starts, classes, _amounts(value["amounts"], float, len(classes), 2))
+
+
+_INPUT = {
+    "alphabet_": Field(_labels),
+    "_is_closed": _instance(bool),
+    "_is_text": Field(_is_text),
+    "n_features_in_": _instance(Integral, is_optional=True),
+}
+_MODEL = _INPUT | {
+    "_smoothing": Field(lambda value, fit: check_amount("the value", value, SMOOTHINGS)),
+    "_tree": Field(_tree, _write_tree),
+    "depth_": _integer(0),
+    "n_parameters_": _integer(0),
+    "log_likelihood_": _instance(Real),
+}
+_CLASSIFIER = _INPUT | {"classes_": Field(_labels), "class_log_prior_": Field(_by_class)}
+_FIELDS = {
+    "MarkovChain": {**_MODEL, "_words": Field(_words, _write_words)},
+    "VLMC": {
+        **_MODEL,
+        "_words": Field(_words, _write_words, is_optional=True),
+        "cutoff_": _instance(Real),
+        "renewal_": _instance(tuple, is_optional=True),
+    },
+    "BayesianContextTree": {
+        **_MODEL,
+        "_words": Field(_words, _write_words),
+        "_settings": Field(_prior_settings),
+        "log_evidence_": _instance(Real),
+        "map_log_posterior_": _instance(Real),
+    },
+    "MarkovOrderSelector": {
+        **_MODEL,
+        "order_": _integer(0, MAX_DEPTH),
+        "max_order_": _integer(0, MAX_DEPTH),
+        "at_max_order_": _instance(bool),
+        "level_": _instance(Real),
+        "results_": _instance(dict),
+        "best_estimator_": Field(_model),
+    },
+    "VLMCClassifier": {
+        **_CLASSIFIER,
+        "class_count_": Field(_by_class),
+        "estimators_": Field(_class_models),
+    },
+    "VLMCClassifierCV": {
+        **_CLASSIFIER,
+        "depth_": _integer(0, MAX_CLASS_DEPTH),
+        "coef_": Field(_coef),
+        "class_coef_": Field(_class_coef),
+        "intercept_": Field(_by_class),
+        "_shortest": _integer(1),
+        "_shape": Field(_class_shape, _write_shape),
+        "_terms": Field(_terms, ClassTerms._asdict),
+    },
+}
+PRIVATE_ATTRIBUTES = {name for f in _FIELDS.values() for name in f if name.startswith("_")}

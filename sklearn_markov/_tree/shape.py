@@ -1,0 +1,166 @@
+"""The shape of a context tree: its nodes, and which symbols follow each."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from .._kernels.automaton import Automaton, build_automaton
+from .._utils.checks import require_memory
+
+
+@dataclass(frozen=True)
+class Shape:
+    """Nodes in breadth-first order, siblings sorted by symbol; node 0 is the root.
+
+    A child adds one older symbol to its parent's word. The transitions of node ``i``
+    lead to the sorted ``followers[starts[i]:starts[i + 1]]``, which its parent has too.
+    A complete node has a child for every history that continues past it; the other
+    nodes are the contexts.
+    """
+
+    size: int  # of the alphabet
+    parent: np.ndarray
+    symbol: np.ndarray
+    depth: np.ndarray
+    complete: np.ndarray
+    starts: np.ndarray
+    followers: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.parent)
+
+    @cached_property
+    def child_starts(self) -> np.ndarray:
+        """The children of node ``i`` are ``child_starts[i]:child_starts[i + 1]``."""
+        n_children = np.bincount(self.parent[1:], minlength=len(self))
+        return np.cumsum(np.append(1, n_children), dtype=np.int32)
+
+    @cached_property
+    def transition_nodes(self) -> np.ndarray:
+        """The node of each transition."""
+        return np.repeat(np.arange(len(self)), np.diff(self.starts))
+
+    @cached_property
+    def context_nodes(self) -> np.ndarray:
+        """The nodes that are contexts."""
+        return np.flatnonzero(~self.complete)
+
+    @cached_property
+    def automaton(self) -> Automaton:
+        """The shape as the kernels read it."""
+        nodes = (self.parent, self.symbol, self.depth, self.child_starts)
+        return build_automaton(self.size, *nodes, self.starts, self.followers)
+
+    def first_node_at(self, depth: int) -> int:
+        """Where the nodes of this depth or more begin."""
+        return int(np.searchsorted(self.depth, depth))
+
+    def transitions_from(self, depth: int) -> slice:
+        """The transitions of the nodes of this depth or more."""
+        return slice(int(self.starts[self.first_node_at(depth)]), len(self.followers))
+
+    def sum_by_node(self, values: np.ndarray) -> np.ndarray:
+        """Add up values that run over the transitions."""
+        return np.bincount(self.transition_nodes, values, len(self))
+
+    def pruned(self, keep: np.ndarray) -> "Shape":
+        """The nodes in a mask that includes their ancestors."""
+        complete, lengths = self.complete.copy(), np.diff(self.starts)
+        complete[self.parent[~keep]] = False
+        return replace(
+            self,
+            parent=(np.cumsum(keep, dtype=np.int32) - 1)[self.parent[keep]],
+            symbol=self.symbol[keep],
+            depth=self.depth[keep],
+            complete=complete[keep],
+            starts=starts_of(lengths[keep]),
+            followers=self.followers[np.repeat(keep, lengths)],
+        )
+
+    def with_transitions(
+        self, nodes: np.ndarray, symbols: np.ndarray
+    ) -> tuple["Shape", np.ndarray]:
+        """A shape that also has these transitions, and the place of each in it."""
+        size = np.int64(self.size)
+        wanted, keys = nodes * size + symbols, self.transition_nodes * size + self.followers
+        new = wanted
+        while len(new := np.setdiff1d(new, keys)):
+            keys = np.sort(np.append(keys, new))
+            new = self.parent[new // size] * size + new % size
+        if len(keys) == len(self.followers):
+            return self, np.searchsorted(keys, wanted)
+        starts = starts_of(np.bincount(keys // size, minlength=len(self)))
+        wider = replace(self, starts=starts, followers=(keys % size).astype(np.int32))
+        return wider, np.searchsorted(keys, wanted)
+
+    def with_all_children(self) -> "Shape":
+        """Give each complete node the children that never occur, with no transitions."""
+        inner = np.flatnonzero(self.complete)
+        n_nodes = 1 + len(inner) * self.size
+        require_memory(40 * n_nodes, "The context tree", "Use a smaller max_depth")
+        rank = np.cumsum(self.complete) - 1
+        moved = np.append(0, 1 + rank[self.parent[1:]] * self.size + self.symbol[1:])
+        complete, lengths = np.zeros(n_nodes, bool), np.zeros(n_nodes, np.int32)
+        complete[moved], lengths[moved] = self.complete, np.diff(self.starts)
+
+        def with_root(values: np.ndarray) -> np.ndarray:
+            return np.append(0, values).astype(np.int32)
+
+        return replace(
+            self,
+            parent=with_root(np.repeat(moved[inner], self.size)),
+            symbol=with_root(np.tile(np.arange(self.size), len(inner))),
+            depth=with_root(np.repeat(self.depth[inner] + 1, self.size)),
+            complete=complete,
+            starts=starts_of(lengths),
+        )
+
+    def levels(self) -> list[np.ndarray]:
+        """The words of each depth as rows of codes, most recent symbol first."""
+        require_memory(
+            4.0 * self.depth.sum(), "Spelling out the tree", "Use a smaller tree"
+        )
+        bounds = np.searchsorted(self.depth, np.arange(self.depth[-1] + 2))
+        levels = [np.empty((1, 0), np.int32)]
+        for above, lo, hi in zip(bounds, bounds[1:], bounds[2:], strict=False):
+            parents = levels[-1][self.parent[lo:hi] - above]
+            levels.append(np.column_stack((parents, self.symbol[lo:hi])))
+        return levels
+
+    def spell(self, nodes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The codes of the nodes' words end to end, oldest first, and their lengths."""
+        lengths = self.depth[nodes].astype(np.int64)
+        require_memory(
+            (20.0 * lengths + 64).sum(),
+            f"Listing {len(nodes):,} contexts",
+            "Use a larger cutoff or a max_depth",
+        )
+        codes = np.empty(lengths.sum(), np.int32)
+        cursor = np.cumsum(lengths) - lengths
+        while len(nodes):  # one step towards the root for all nodes at a time
+            nodes, cursor = nodes[nodes > 0], cursor[nodes > 0]
+            codes[cursor] = self.symbol[nodes]
+            nodes, cursor = self.parent[nodes], cursor + 1
+        return codes, lengths
+
+    def words(self, nodes: np.ndarray, alphabet: np.ndarray) -> np.ndarray:
+        """The nodes as an object array of tuples of labels, oldest symbol first."""
+        is_listed = np.zeros(len(self), bool)
+        is_listed[nodes] = True
+        codes, lengths = self.spell(np.flatnonzero(is_listed))
+        labels, ends = tuple(alphabet.astype(object)[codes]), np.cumsum(lengths)
+        spans = map(slice, (ends - lengths).tolist(), ends.tolist())
+        words = np.fromiter(map(labels.__getitem__, spans), object, len(ends))
+        return words[(np.cumsum(is_listed) - 1)[nodes]]
+
+
+def starts_of(lengths: np.ndarray) -> np.ndarray:
+    """The bounds of consecutive runs with these lengths."""
+    return np.cumsum(np.append(0, lengths), dtype=np.int32)
+
+
+def concatenated_ranges(firsts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """The indices of several runs, end to end."""
+    starts = starts_of(lengths)
+    return np.arange(starts[-1]) + np.repeat(firsts - starts[:-1], lengths)
