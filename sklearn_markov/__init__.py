@@ -5,6 +5,7 @@ from typing import Any
 
 from ._classify.calibrated import VLMCClassifierCV
 from ._classify.generative import VLMCClassifier
+from ._encoding import START
 from ._export import export_graphviz, export_text
 from ._models.bayesian import BayesianContextTree
 from ._models.chain import MarkovChain
@@ -13,9 +14,10 @@ from ._models.selector import MarkovOrderSelector
 from ._models.vlmc import VLMC
 from ._utils.public import publish
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
+    "START",
     "VLMC",
     "BayesianContextTree",
     "MarkovChain",

@@ -10,10 +10,12 @@ from sklearn.utils.validation import check_is_fitted
 from ._encoding import (
     Batch,
     Sequences,
+    are_characters,
     check_weights,
     encode_new,
     encode_training,
     read_batch,
+    with_ends,
 )
 from ._storage import PRIVATE_ATTRIBUTES, read_state, write_state
 
@@ -28,6 +30,7 @@ class SequenceEstimator(BaseEstimator):
     n_features_in_: int
     _is_closed: bool  # the alphabet was given
     _is_text: bool  # the training sequences were strings
+    _end: Any = None  # the end symbol, as it was at the fit
     _cache: dict[str, Any]  # derived on demand, and never stored
 
     def __sklearn_tags__(self) -> Tags:
@@ -48,24 +51,32 @@ class SequenceEstimator(BaseEstimator):
     ) -> tuple[Sequences, Attributes]:
         """Encode data to learn from, and note its traits for ``_commit``."""
         batch = read_batch(X)
-        alphabet = getattr(self, "alphabet", None)
-        traits = {"_is_closed": alphabet is not None, "_is_text": batch.is_text}
+        alphabet, end = getattr(self, "alphabet", None), getattr(self, "end", None)
+        traits: Attributes = {"_is_closed": alphabet is not None, "_is_text": batch.is_text}
+        if end is not None:
+            traits["_end"] = end
         if resumes:
             self._check_width(batch)
+            self._check_same_end(end)
             traits = self._traits() | {"_is_text": self._is_text and batch.is_text}
         elif batch.width is not None:
-            traits["n_features_in_"] = batch.width  # type: ignore[assignment]
+            traits["n_features_in_"] = batch.width
         sequences = encode_training(
             batch,
             alphabet=alphabet,
+            end=end,
             weights=check_weights(sample_weight, batch.n_sequences),
             require_transitions=not resumes,
         )
-        traits["_is_text"] &= _are_characters(sequences.alphabet, alphabet)
+        traits["_is_text"] &= alphabet is None or are_characters(sequences.alphabet, end)
         return sequences, traits
 
     def _read_new(self, X: Any) -> Sequences:
-        """Encode data over the fitted alphabet."""
+        """Encode whole sequences over the fitted alphabet."""
+        return with_ends(self._read_histories(X), self._end)
+
+    def _read_histories(self, X: Any) -> Sequences:
+        """Encode sequences that are to be continued, and so have no end."""
         check_is_fitted(self)
         batch = read_batch(X)
         self._check_width(batch)
@@ -73,7 +84,7 @@ class SequenceEstimator(BaseEstimator):
 
     def _traits(self) -> Attributes:
         """What the fit noted about the way its input was given."""
-        names = ("_is_closed", "_is_text", "n_features_in_")
+        names = ("_is_closed", "_is_text", "_end", "n_features_in_")
         return {name: vars(self)[name] for name in names if name in vars(self)}
 
     def _commit(self: _Self, *parts: Attributes) -> _Self:
@@ -87,6 +98,13 @@ class SequenceEstimator(BaseEstimator):
             state |= part
         self.__dict__ = state | {"_cache": {}}
         return self
+
+    def _check_same_end(self, end: Any) -> None:
+        if end != self._end:
+            raise ValueError(
+                f"This {type(self).__name__} was fitted with end={self._end!r}, and now "
+                f"has end={end!r}. Call fit to start again."
+            )
 
     def _check_width(self, batch: Batch) -> None:
         expected = getattr(self, "n_features_in_", batch.width)
@@ -110,8 +128,3 @@ def innermost(estimator: Any, X: Any = None) -> tuple[Any, Any]:
         else:
             break
     return estimator, X
-
-
-def _are_characters(alphabet: np.ndarray, given: Any) -> bool:
-    """A given alphabet may hold more than the characters of the training text."""
-    return given is None or all(isinstance(x, str) and len(x) == 1 for x in alphabet)

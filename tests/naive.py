@@ -6,6 +6,8 @@ from itertools import groupby
 
 from hypothesis import strategies as st
 
+from sklearn_markov import START
+
 
 def runs(sequence):
     """The stretches of a sequence between its gaps."""
@@ -13,12 +15,13 @@ def runs(sequence):
     return [tuple(run) for is_gap, run in stretches if not is_gap]
 
 
-def positions(X, weights=None):
+def positions(X, weights=None, mark_starts=False):
     """(history, symbol, weight) for every symbol."""
     for sequence, weight in zip(X, weights or [1] * len(X), strict=True):
-        for run in runs(sequence) if weight else []:
+        for run in runs([START] * mark_starts + list(sequence)) if weight else []:
             for i, symbol in enumerate(run):
-                yield run[:i], symbol, weight
+                if symbol is not START:
+                    yield run[:i], symbol, weight
 
 
 def suffix(history, length):

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import logsumexp
 
-from sklearn_markov import BayesianContextTree
+from sklearn_markov import START, BayesianContextTree
 
 pytestmark = pytest.mark.filterwarnings("ignore:No sequence is longer")
 
@@ -27,10 +27,10 @@ def all_trees(word, size, depth, beta):
 
 def log_marginal(X, contexts, size, skipped):
     seen, total = defaultdict(Counter), 0.0
-    for history, symbol, _ in naive.positions(X):
-        if len(history) >= skipped:
+    for history, symbol, _ in naive.positions(X, mark_starts=True):
+        if len(history) - (START in history) >= skipped:
             matches = [c for c in contexts if naive.suffix(history, len(c)) == c]
-            counts = seen[matches[0] if matches else ("opening", history)]
+            counts = seen[matches[0] if matches else ("too short", history)]
             total += math.log((counts[symbol] + 0.5) / (counts.total() + size / 2))
             counts[symbol] += 1
     return total

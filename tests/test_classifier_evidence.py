@@ -12,6 +12,7 @@ from naive import follower_counts, positions, samples, suffix
 from sklearn_markov._classify.counts import ClassCounts, terms_of
 from sklearn_markov._classify.folds import plan_folds
 from sklearn_markov._encoding import encode_new, encode_training, read_batch
+from sklearn_markov._kernels.codes import UNSEEN
 
 N_CLASSES = 3
 
@@ -87,7 +88,7 @@ def test_subtracting_a_fold_equals_recounting(problem, depth):
     left, alphabet = weights * (1 - in_fold), sequences.alphabet.tolist()
     expected = [naive_evidence(X, y, left, alphabet, depth, x) for x in X]
     np.testing.assert_allclose(rest.evidence(lists), expected, atol=1e-7)
-    is_unseen = rest.as_new(sequences).codes > sequences.size
+    is_unseen = rest.as_new(sequences).codes == sequences.size + UNSEEN
     gone = set(sequences.alphabet[sequences.codes[is_unseen]].tolist())
     assert gone == set(alphabet) - {symbol for _, symbol, _ in positions(X, list(left))}
 

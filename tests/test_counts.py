@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sklearn_markov import START
 from sklearn_markov._counting.words import count_words, merge_counts
 from sklearn_markov._encoding import check_weights, encode_training, read_batch
 
@@ -17,7 +18,7 @@ def encode(X, weights=None, alphabet=None):
 
 
 def listed(words, alphabet):
-    labels = [*alphabet.tolist(), None]
+    labels = [*alphabet.tolist(), START, "gap"]
     digits = [tuple(row) for row in np.transpose(
         [words.digit(d) for d in range(words.depth + 1)]).tolist()]  # fmt: skip
     assert digits == sorted(set(digits))
@@ -27,8 +28,10 @@ def listed(words, alphabet):
 
 def naive_words(X, depth, weights=None):
     counts = Counter()
-    for history, symbol, weight in naive.positions(X, weights):
-        counts[(*(history[::-1] + (None,) * depth)[:depth], symbol)] += weight
+    for history, symbol, weight in naive.positions(X, weights, mark_starts=True):
+        filling = () if history[:1] == (START,) else ("gap",)
+        history = (*filling, *history)
+        counts[(*(history[::-1] + history[:1] * depth)[:depth], symbol)] += weight
     return counts
 
 

@@ -44,7 +44,7 @@ def test_examples_run(name):
         assert doctest.DocTestRunner(optionflags=FLAGS).run(test).failed == 0
 
 
-@pytest.mark.parametrize("name", PUBLIC)
+@pytest.mark.parametrize("name", [name for name in PUBLIC if callable(PUBLIC[name])])
 def test_every_parameter_is_described(name):
     thing = PUBLIC[name]
     for part in [thing, *(own_methods(thing) if inspect.isclass(thing) else [])]:

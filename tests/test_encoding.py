@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.sparse import csr_array
 
-from sklearn_markov import VLMC, MarkovChain
+from sklearn_markov import START, VLMC, MarkovChain
 from sklearn_markov._encoding import encode_training, read_batch
 
 ROWS = [[0, 1, 1, 2, 0], [2, 1, 0], [1, 1, 2, 0]]
@@ -18,7 +18,7 @@ LETTERS = ["abbca", "cba", "bbca"]
 
 def decoded(X):
     sequences = encode_training(read_batch(X), require_transitions=False)
-    labels = np.fromiter([*sequences.alphabet.tolist(), None], object)
+    labels = np.fromiter([*sequences.alphabet.tolist(), START, None], object)
     return [row.tolist() for row in sequences.split(labels[sequences.codes])]
 
 

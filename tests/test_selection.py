@@ -181,6 +181,7 @@ def test_every_way_to_sort_gives_one_tree(size, weights):
     growth = grow_rows(position_rows(sequences, fully_sorted=True), rule)
     trees.append(growth.pruned(growth.nodes["best_gain"] > 0.2))
     trees.append(VLMC(0.2, alphabet=range(size)).fit(X, None, weights)._tree)
+    trees = [tree.without_openings for tree in trees]
     assert trees[0].shape.depth[-1] > (2 if weights else 30)
     for tree in trees[1:]:
         np.testing.assert_array_equal(tree.parent, trees[0].parent)

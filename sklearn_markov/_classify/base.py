@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._base import SequenceEstimator
 from .._encoding import Sequences, is_missing
+from .._kernels.codes import UNSEEN
 from .._tree.shape import Shape
 from .._utils.checks import check_integer, require_memory
 
@@ -116,7 +117,7 @@ class SequenceClassifier(ClassifierMixin, SequenceEstimator, ABC):
             "Explain fewer or shorter sequences at a time",
         )
         shares, intercepts = map(_as_decision, self._shares(sequences))
-        labels = np.append(self.alphabet_.astype(object), np.full(2, None))
+        labels = np.append(self.alphabet_.astype(object), np.full(UNSEEN + 1, None))
         return [
             Bunch(
                 symbols=symbols,

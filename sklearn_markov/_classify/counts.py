@@ -8,6 +8,7 @@ from scipy.sparse import csr_array
 
 from .._counting.words import count_words
 from .._encoding import Sequences
+from .._kernels.codes import UNSEEN
 from .._kernels.evidence import (
     ITEM,
     ClassTerms,
@@ -59,8 +60,8 @@ class ClassCounts:
         n_symbols, size = self.shape.starts[1], self.shape.size
         starts = self.terms.starts[: n_symbols + 1]
         totals = np.add.reduceat(self.terms.amounts[: starts[-1], 0], starts[:-1])
-        codes = np.arange(size + 1, dtype=sequences.codes.dtype)
-        codes[self.shape.followers[:n_symbols][totals < 1e-9]] = size + 1
+        codes = np.arange(size + UNSEEN, dtype=sequences.codes.dtype)
+        codes[self.shape.followers[:n_symbols][totals < 1e-9]] = size + UNSEEN
         return replace(sequences, codes=codes[sequences.codes])
 
     def occurrences(self, terms: np.ndarray) -> np.ndarray:

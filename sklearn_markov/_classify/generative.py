@@ -18,6 +18,7 @@ from .._encoding import (
     label_codes,
     union_of_alphabets,
 )
+from .._kernels.codes import GAP
 from .._models.base import criterion_on
 from .._models.incremental import Counted, count, counts_of, learns_in_parts, pool
 from .._models.vlmc import VLMC, describe_vlmc
@@ -396,7 +397,7 @@ class VLMCClassifier(SequenceClassifier):
         return np.column_stack(shares), intercepts
 
     def _transitions(self, k: int, most: int) -> Transitions:
-        tree = self.estimators_[k]._tree
+        tree = self.estimators_[k]._tree.without_openings
         chosen = most_frequent(tree.counts, most)
         words = _spelled(tree.shape, chosen, self.alphabet_)
         last = words.offsets[1:] - 1
@@ -411,10 +412,10 @@ def _by_class(sequences: Sequences, y: Any) -> tuple[np.ndarray, list[Sequences]
 
 
 def _spelled(shape: Shape, chosen: np.ndarray, alphabet: np.ndarray) -> Sequences:
-    """Each transition's context and then its symbol, as a sequence."""
+    """Each transition's context and then its symbol, as a sequence after a gap."""
     codes, lengths = shape.spell(shape.transition_nodes[chosen])
-    ends = np.cumsum(lengths)
-    tails = np.column_stack((shape.followers[chosen], np.full(len(ends), shape.size)))
-    codes = np.insert(codes, np.append(0, np.repeat(ends, 2)), np.append(shape.size, tails))
+    ends, gap = np.cumsum(lengths), shape.size + GAP
+    tails = np.column_stack((shape.followers[chosen], np.full(len(ends), gap)))
+    codes = np.insert(codes, np.append(0, np.repeat(ends, 2)), np.append(gap, tails))
     offsets = np.append(0, np.cumsum(lengths + 2))
     return Sequences(codes.astype(code_dtype(shape.size)), offsets, alphabet)

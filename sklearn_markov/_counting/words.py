@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from .._encoding import Sequences, label_codes
+from .._kernels.codes import GAP, START
 from .._kernels.dense import TableLayout, count_in_table, list_table
 from .._kernels.keys import Packing, count_sorted
 from .._utils.checks import require_memory
@@ -17,8 +18,8 @@ class WordCounts:
     """How often each context of ``depth`` symbols is followed by each symbol.
 
     Digit 0 of a word is the most recent symbol of its context, and digit ``depth``
-    is the symbol that follows. A history that runs out is filled with breaks
-    (``size``), so every symbol of the data is in exactly one word. Words are
+    is the symbol that follows. A history that runs out is filled with the break
+    that it ran into, so every symbol of the data is in exactly one word. Words are
     distinct and sorted: those that share a context of any length are neighbours.
     """
 
@@ -34,9 +35,13 @@ class WordCounts:
 
     def digit(self, digit: int) -> np.ndarray:
         """One digit of every word."""
-        packing = Packing(self.size)
-        limb, shift = packing.locate(digit)
-        return (self.keys[limb] >> shift) & ((1 << packing.bits) - 1)
+        return Packing(self.size).digit(self.keys, digit)
+
+    def starting_with(self, code: int) -> slice:
+        """The words whose first digit is a code."""
+        shift = Packing(self.size).locate(0)[1]
+        bounds = [(code << shift) - 1, (code + 1 << shift) - 1]
+        return slice(*np.searchsorted(self.keys[0], bounds, "right"))
 
     def shortened(self, depth: int) -> "WordCounts":
         """The counts at a smaller depth, without reading the data again."""
@@ -53,13 +58,20 @@ class WordCounts:
         """The same words over an alphabet that includes their own."""
         if alphabet is wider or alphabet.tolist() == wider.tolist():
             return self
-        codes = np.append(label_codes(alphabet.tolist(), wider), len(wider))
-        packing = Packing(len(wider))
-        keys = np.zeros((packing.locate(self.depth)[0] + 1, len(self.counts)), np.int64)
-        for digit in range(self.depth + 1):
-            limb, shift = packing.locate(digit)
-            keys[limb] |= codes[self.digit(digit)] << shift
-        return WordCounts(*_sum_equal(keys, self.counts), len(wider), self.depth)
+        breaks = [len(wider) + START, len(wider) + GAP]
+        codes = np.append(label_codes(alphabet.tolist(), wider), breaks)
+        return self._recoded(codes, len(wider))
+
+    def with_one_break(self) -> "WordCounts":
+        """The counts with starts and gaps alike, as a chain's likelihood has them."""
+        if not (self.digit(self.depth - 1) == self.size + GAP).any():
+            return self
+        return self._recoded(np.append(np.arange(self.size), [self.size] * 2), self.size)
+
+    def _recoded(self, codes: np.ndarray, size: int) -> "WordCounts":
+        digits = (codes[self.digit(digit)] for digit in range(self.depth + 1))
+        keys = Packing(size).pack(digits, self.depth, len(self.counts))
+        return WordCounts(*_sum_equal(keys, self.counts), size, self.depth)
 
     def where(self, keep: np.ndarray) -> "WordCounts":
         """The words in a mask."""
@@ -68,7 +80,7 @@ class WordCounts:
         keys = self.keys.compress(keep, axis=1)
         return replace(self, keys=keys, counts=self.counts[keep])
 
-    def without_openings(self) -> "WordCounts":
+    def with_full_contexts(self) -> "WordCounts":
         """Only the words whose context has its full depth."""
         return self.where(self.digit(self.depth - 1) < self.size) if self.depth else self
 

@@ -7,8 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from .._kernels.codes import GAP
 from .._kernels.translate import present_values, translate
 from .containers import Batch
+from .ends import including_end, with_ends
 from .labels import as_alphabet, is_missing, label_codes, sorted_alphabet
 from .mistakes import check_discrete, check_familiar
 from .sequences import Sequences, code_dtype
@@ -18,20 +20,21 @@ def encode_training(
     batch: Batch,
     *,
     alphabet: Any = None,
+    end: Any = None,
     weights: np.ndarray | None = None,
     require_transitions: bool = True,
 ) -> Sequences:
     """Encode data to learn from, over its own alphabet or the one given.
 
-    Sequences of weight zero come out empty.
+    Sequences of weight zero come out empty. The others close with ``end``, if given.
     """
     used = np.ones(batch.n_sequences, bool) if weights is None else weights > 0
     found, labels = _symbols_in(batch, used)
     if alphabet is None:
         check_discrete(labels, int(batch.bounds[-1]))
-        chosen = sorted_alphabet(labels)
+        chosen = sorted_alphabet(including_end(labels, end))
     else:
-        chosen = check_alphabet(alphabet)
+        chosen = as_alphabet(including_end(check_alphabet(alphabet).tolist(), end))
     codes = label_codes(labels, chosen)
     _refuse_unseen(labels, codes, chosen)
     sequences = _translate(batch, used, found, codes, chosen, weights)
@@ -44,7 +47,7 @@ def encode_training(
         )
     if batch.warning:
         warnings.warn(batch.warning, stacklevel=4)
-    return sequences
+    return with_ends(sequences, end)
 
 
 def encode_new(batch: Batch, alphabet: np.ndarray, *, closed: bool) -> Sequences:
@@ -64,7 +67,7 @@ def _has_transitions(sequences: Sequences) -> bool:
     """Whether any sequence holds two symbols."""
     # Padding is gone, so a long sequence that opens with a symbol settles it.
     first = sequences.offsets[np.argmax(np.diff(sequences.offsets) > 2)]
-    if (sequences.codes[first + 1 : first + 3] != sequences.size).sum() == 2:
+    if (sequences.codes[first + 1 : first + 3] < sequences.size).sum() == 2:
         return True
     return bool(sequences.lengths.max() > 1)
 
@@ -107,7 +110,7 @@ def _translate(
     weights: np.ndarray | None,
 ) -> Sequences:
     size = len(alphabet)
-    table = np.full(batch.symbols.span, size, code_dtype(size))
+    table = np.full(batch.symbols.span, size + GAP, code_dtype(size))
     table[found] = found_codes
     codes, offsets = translate(batch.symbols.values, batch.bounds, used, table, size)
     return Sequences(codes, offsets, alphabet, weights)

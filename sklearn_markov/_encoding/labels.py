@@ -7,7 +7,34 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._kernels.codes import UNSEEN
+
 _SMALL_RANGE = 1 << 17
+
+
+class _Start(str):
+    """The start of a sequence, as the oldest symbol of the context of an opening.
+
+    It is a string, so that contexts can be joined and sorted, but it equals no other.
+
+    Examples
+    --------
+    >>> from sklearn_markov import MarkovChain
+    >>> MarkovChain().fit(["Sab", "Sba"] * 50).context_positions(["Sa"])[0].tolist()
+    [(START,), ('S',)]
+    """
+
+    __eq__, __ne__, __hash__ = object.__eq__, object.__ne__, object.__hash__
+    __module__ = "sklearn_markov"
+
+    def __repr__(self) -> str:
+        return "START"
+
+    def __reduce__(self) -> str:
+        return "START"
+
+
+START = _Start("(start)")
 
 
 class Numbered(NamedTuple):
@@ -110,13 +137,17 @@ def as_alphabet(labels: Sequence[Any]) -> np.ndarray:
     return np.fromiter(labels, dtype=object, count=len(labels))
 
 
-def sorted_alphabet(labels: Sequence[Any]) -> np.ndarray:
+def sorted_alphabet(labels: Iterable[Any]) -> np.ndarray:
     """An alphabet whose order does not depend on the order of the data."""
+    labels = [label for label in labels if label is not START]
     try:
         return as_alphabet(sorted(labels))
     except TypeError:
-        plain = as_alphabet(labels).tolist()
-        return as_alphabet(sorted(plain, key=lambda x: (type(x).__name__, repr(x))))
+        return as_alphabet(sorted(as_alphabet(labels).tolist(), key=_by_type))
+
+
+def _by_type(label: Any) -> tuple[str, Any]:
+    return type(label).__name__, label if isinstance(label, int | float) else repr(label)
 
 
 def union_of_alphabets(alphabets: Sequence[np.ndarray]) -> np.ndarray:
@@ -128,7 +159,14 @@ def union_of_alphabets(alphabets: Sequence[np.ndarray]) -> np.ndarray:
 
 
 def label_codes(labels: Sequence[Any], alphabet: np.ndarray) -> np.ndarray:
-    """The code of each label; ``len(alphabet) + 1`` for one outside the alphabet."""
-    codes = dict(zip(alphabet.tolist(), count()))
-    found = map(codes.get, labels, repeat(len(alphabet) + 1))
+    """The code of each label; above ``len(alphabet)`` for one outside the alphabet."""
+    codes = dict(zip([*alphabet.tolist(), START], count()))
+    found = map(codes.get, labels, repeat(len(alphabet) + UNSEEN))
     return np.fromiter(found, np.int64, len(labels))
+
+
+def with_start(alphabet: np.ndarray) -> np.ndarray:
+    """The labels of the codes that a context can hold, as objects."""
+    labels = np.append(alphabet.astype(object), None)
+    labels[-1] = START
+    return labels

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from .._kernels.codes import UNSEEN
 from .sequences import Sequences
 
 _MAX_CONTINUOUS_VALUES = 1_000
@@ -70,7 +71,7 @@ def check_familiar(sequences: Sequences, labels: list[Any], codes: np.ndarray) -
         return {min(len(x), 2) if isinstance(x, str) else -1 for x in symbols}
 
     known = sequences.alphabet.tolist()
-    n_unseen = np.count_nonzero(sequences.codes > sequences.size)
+    n_unseen = np.count_nonzero(sequences.codes == sequences.size + UNSEEN)
     is_mostly_unseen = n_unseen > max(0.6 * sequences.n_symbols, _ENOUGH_SYMBOLS)
     if is_mostly_unseen or kinds(labels).isdisjoint(kinds(known)):
         warnings.warn(

@@ -8,19 +8,21 @@ from typing import Any
 import numpy as np
 from scipy.special import entr
 
+from .._kernels.codes import GAP, UNSEEN
 from .._kernels.jit import frozen
 from .._kernels.sketch import fingerprints
 from .._kernels.translate import look_up
+from .._utils.ranges import concatenated_ranges
 
 
 def code_dtype(size: int) -> type[np.integer]:
-    """The type that holds ``size`` symbols, the break and the unseen symbol."""
-    return np.uint8 if size < 255 else np.int32
+    """The type that holds ``size`` symbols, the breaks and the unseen symbol."""
+    return np.uint8 if size + UNSEEN < 256 else np.int32
 
 
 @dataclass(frozen=True)
 class Sequences:
-    """Sequences in the layout that ``_kernels`` describes.
+    """Sequences in the layout that ``_kernels.codes`` describes.
 
     Sequence ``i`` is ``codes[offsets[i] + 1 : offsets[i + 1]]``, and every offset
     points at a break. ``weights`` is None when they would all be 1.
@@ -39,17 +41,18 @@ class Sequences:
 
     @property
     def size(self) -> int:
-        """The size of the alphabet, which is also the code of a break."""
+        """The size of the alphabet, which is also the code of a start."""
         return len(self.alphabet)
 
     def is_break(self, codes: np.ndarray) -> np.ndarray:
         """Which of some codes are breaks."""
-        return codes == self.size
+        return (codes >= self.size) & (codes < self.size + UNSEEN)
 
     @cached_property
     def breaks(self) -> np.ndarray:
         """Where the breaks are: runs of symbols lie between neighbouring ones."""
-        return np.flatnonzero(self.is_break(self.codes))
+        others = np.flatnonzero(self.codes >= self.size)
+        return others[self.is_break(self.codes[others])]
 
     @cached_property
     def lengths(self) -> np.ndarray:
@@ -83,9 +86,8 @@ class Sequences:
         """A rank for each code that follows from its use, not its label or row order."""
         places = self.places() % 1021.0
         marks = (places * places + 1) * self.by_position(self.each_weight)
-        sums = np.bincount(self.codes[:-1], marks, self.size + 1)
-        sums[self.size] = -1
-        return np.argsort(np.argsort(sums, kind="stable"))
+        sums = np.bincount(self.codes[:-1], marks, self.size)[: self.size]
+        return np.append(1 + np.argsort(np.argsort(sums, kind="stable")), [0, 0])  # breaks
 
     @cached_property
     def content_ranks(self) -> np.ndarray:
@@ -123,20 +125,27 @@ class Sequences:
 
     def take(self, indices: np.ndarray) -> "Sequences":
         """The sequences at some indices, in that order."""
-        spans = np.diff(self.offsets)[indices]
-        offsets = np.append(0, np.cumsum(spans))
-        shifts = np.repeat(self.offsets[indices] - offsets[:-1], spans)
-        codes = self.codes[np.append(np.arange(offsets[-1]) + shifts, 0)]
         weights = None if self.weights is None else self.weights[indices]
-        return replace(self, codes=codes, offsets=offsets, weights=weights)
+        spans = np.diff(self.offsets)[indices]
+        return self._stretches(self.offsets[indices], spans).weighted(weights)
+
+    def heads(self, length: int) -> "Sequences":
+        """The first positions of each sequence."""
+        return self._stretches(
+            self.offsets[:-1], np.diff(self.offsets).clip(max=length + 1)
+        )
+
+    def _stretches(self, firsts: np.ndarray, spans: np.ndarray) -> "Sequences":
+        codes = self.codes[np.append(concatenated_ranges(firsts, spans), 0)]
+        return replace(self, codes=codes, offsets=np.append(0, np.cumsum(spans)))
 
     def cut(self, n_blocks: int) -> "Sequences":
-        """Each sequence as consecutive blocks of about equal length."""
+        """Each sequence as consecutive blocks of about equal length, with gaps between."""
         lengths = np.diff(self.offsets)[:, np.newaxis] - 1
         firsts = (
             self.offsets[:-1, np.newaxis] + 1 + lengths * np.arange(n_blocks) // n_blocks
         )
-        codes = np.insert(self.codes, firsts[:, 1:].ravel(), self.size)
+        codes = np.insert(self.codes, firsts[:, 1:].ravel(), self.size + GAP)
         n_inserted = np.arange(firsts.size) - np.arange(firsts.size) // n_blocks
         offsets = np.append(firsts.ravel() - 1 + n_inserted, len(codes) - 1)
         weights = None if self.weights is None else np.repeat(self.weights, n_blocks)
@@ -147,20 +156,19 @@ class Sequences:
         return [values[lo + 1 : hi] for lo, hi in pairwise(self.offsets.tolist())]
 
 
-def decode(codes: np.ndarray, alphabet: np.ndarray, *, as_text: bool) -> list[Any]:
-    """Each row of a 2-D array of symbol codes as a str, or an array of labels."""
+def decode(
+    codes: np.ndarray, bounds: np.ndarray, alphabet: np.ndarray, *, as_text: bool
+) -> list[Any]:
+    """The codes between each pair of bounds as a str, or as an array of labels."""
+    spans = list(map(slice, bounds[:-1].tolist(), bounds[1:].tolist()))
     if not as_text:
         codes = codes.astype(np.intp)
         are_labels = (
             alphabet.dtype == np.intp and (alphabet == np.arange(len(alphabet))).all()
         )
-        return list(codes if are_labels else alphabet.take(codes))
-    letters = "".join(alphabet) + " "  # the last stands in for breaks
+        return list(map((codes if are_labels else alphabet.take(codes)).__getitem__, spans))
+    letters = "".join(alphabet) + " "  # the last stands in for starts
     encoding, dtype = ("ascii", "u1") if letters.isascii() else ("utf-32-le", "<u4")
     points = np.frombuffer(letters.encode(encoding, "surrogatepass"), dtype)
-    texts, (n_rows, width) = [], codes.shape
-    n_blocks = min(codes.size >> 17, n_rows) or 1  # each fits the cache
-    for block in np.array_split(codes, n_blocks):
-        text = str(look_up(block.ravel(), points).data, encoding, "surrogatepass")
-        texts += [text[row * width : (row + 1) * width] for row in range(len(block))]
-    return texts
+    text = str(look_up(codes, points).data, encoding, "surrogatepass")
+    return list(map(text.__getitem__, spans))

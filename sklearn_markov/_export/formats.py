@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from .._encoding import START
 from .._models.base import as_sequence_model
 from .._models.bayesian import BayesianContextTree
 from .._utils.checks import check_integer
@@ -153,6 +154,8 @@ def _heading(outline: Outline) -> list[str]:
         f"{counted(tree.size, 'symbol')}.",
         "Contexts read oldest symbol first; each level adds an older one.",
     ]
+    if len(tree.shape.opening_nodes):
+        lines.append(f"Those that begin with {START} are how sequences open.")
     if outline.is_cut:
         lines.append(
             f"Top part only: {len(outline.branches):,} of {len(tree):,} nodes. Raise "

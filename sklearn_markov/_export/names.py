@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from .._encoding import START
+
 _LONGEST_NAME = 60
 
 
@@ -24,7 +26,7 @@ def symbol_names(symbols: Iterable[Any]) -> list[str]:
     names = list(map(visible, labels))
     if len(set(names)) < len(set(labels)):
         names = [
-            repr(label) if isinstance(label, str) else name
+            repr(label) if isinstance(label, str) and label is not START else name
             for label, name in zip(labels, names, strict=True)
         ]
     return [shortened(name, _LONGEST_NAME) for name in names]

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from .._encoding import label_codes, union_of_alphabets
+from .._encoding import label_codes, union_of_alphabets, with_start
 from .._models.base import SequenceModel
 from .._tree.predict import Contexts
 from .._utils.checks import check_integer
@@ -48,8 +48,11 @@ class Outline:
     ) -> None:
         self.models, self.trees = models, [model._tree for model in models]
         alphabet = union_of_alphabets([model.alphabet_ for model in models])
-        self.names = symbol_names(alphabet.tolist())
-        self._codes = [label_codes(m.alphabet_.tolist(), alphabet) for m in models]
+        self.size = len(alphabet)
+        self.names = symbol_names(with_start(alphabet))
+        self._codes = [
+            label_codes(with_start(m.alphabet_).tolist(), alphabet) for m in models
+        ]
         roots = [0] * len(models)
         root = Branch(None, (), 0, roots, roots, self._is_context(roots))
         self._grow(
@@ -59,7 +62,8 @@ class Outline:
         stack = [root]
         while stack:
             self.branches.append(branch := stack.pop())
-            branch.children.sort(key=lambda child: child.word[0])
+            # An opening comes before its siblings.
+            branch.children.sort(key=lambda child: (child.word[0] + 1) % len(self.names))
             stack += branch.children[::-1]
 
     @property
@@ -78,7 +82,7 @@ class Outline:
         """How often each word of the first tree is in use; if it is cut, how often seen."""
         tree, nodes = self.trees[0], [branch.nodes[0] for branch in branches]
         is_cut = [branch.n_hidden > 0 for branch in branches]
-        in_use = tree.shape.sum_by_node(tree.context_counts)
+        in_use = tree.shape.sum_by_node(tree.counts_in_use)
         return np.where(is_cut, tree.totals[nodes], in_use[nodes])
 
     def distributions(self, k: int, branches: Sequence[Branch]) -> np.ndarray:
@@ -87,8 +91,8 @@ class Outline:
         # A cut branch pools all that follows its word, as for a truncated history.
         is_cut = [branch.n_hidden > 0 and branch.nodes[k] != ABSENT for branch in branches]
         own = self.models[k]._structure().distributions(Contexts(nodes, np.array(is_cut)))
-        rows = np.zeros((len(nodes), len(self.names)))
-        rows[:, self._codes[k]] = own
+        rows = np.zeros((len(nodes), self.size))
+        rows[:, self._codes[k][:-1]] = own
         return rows
 
     def _grow(self, branch: Branch, max_contexts: float, max_depth: float) -> None:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .codes import GAP, START
 from .jit import inline, kernel, signed, unsigned
 from .logs import log_count, xlogx
 from .rows import Rows, follower_and_weight, older_symbol, reload_keys
@@ -49,6 +50,7 @@ class Rule(NamedTuple):
     max_depth: int
     min_rows: int = 1  # that a node needs to be entered
     min_count: float = 0.0
+    separates_breaks: bool = False  # gives starts and gaps a child each, not one for both
     prunes_nodes: bool = False  # whose subtree has no gain above the cutoff
     prunes_splits: bool = False  # that gain less than the cutoff for each context
     cutoff: float = -1.0
@@ -69,7 +71,7 @@ class Workspace(NamedTuple):
         """Where a growth begins."""
         n_rows = rows.keys.shape[1]
         # Pages that are never touched cost nothing, so start with room to spare.
-        nodes = np.empty(min(2 * n_rows, 1 << 20) + rows.size + 8, NODE)
+        nodes = np.empty(min(2 * n_rows, 1 << 20) + rows.size + 9, NODE)
         nodes[0] = 0
         nodes[0]["depth"], nodes[0]["hi"] = -1, n_rows
         progress = np.zeros(1, PROGRESS)
@@ -108,7 +110,7 @@ def _total_and_fit(transitions: np.ndarray, start: int, end: int) -> tuple[float
 
 @inline
 def _add_children(
-    rows: Rows, space: Workspace, node: int, n_nodes: int, end: int
+    rows: Rows, space: Workspace, rule: Rule, node: int, n_nodes: int, end: int
 ) -> tuple[int, int]:
     """Split a node's rows by their next older symbol, and count each part."""
     nodes, transitions, tally = space.nodes, space.transitions, space.tally
@@ -118,9 +120,9 @@ def _add_children(
     keys = rows.keys[0 if rows.are_positions else limb]
     last_limb, shift = rows.keys[len(rows.keys) - 1], 63 - (place + 1) * rows.bits
     n_rows, n_followers = hi - row, parent["end"] - parent["start"]
-    skipped, first = 0, end
+    skipped, first, last = 0, end, rows.size + (GAP if rule.separates_breaks else START)
     while row < hi:
-        symbol = older_symbol(rows, keys[row], depth, shift) if node else 0
+        symbol = older_symbol(rows, keys[row], depth, shift, last) if node else 0
         child, lo = nodes[n_nodes], row
         child["parent"], child["symbol"], child["depth"] = node, symbol, depth + 1
         child["lo"], child["start"] = row, end
@@ -131,7 +133,7 @@ def _add_children(
             while width > 1:
                 half = width >> 1
                 key = keys[unsigned(row + half)]
-                row += half * (older_symbol(rows, key, depth, shift) == symbol)
+                row += half * (older_symbol(rows, key, depth, shift, last) == symbol)
                 width -= half
             row += 1
             if rows.may_subtract and not skipped and (2 * (row - lo) > n_rows or row == hi):
@@ -146,7 +148,8 @@ def _add_children(
             else:
                 row = lo
         while row < hi and (
-            not node or older_symbol(rows, keys[unsigned(row)], depth, shift) == symbol
+            not node
+            or older_symbol(rows, keys[unsigned(row)], depth, shift, last) == symbol
         ):
             follower, weight = follower_and_weight(rows, last_limb, row)
             transitions[unsigned(end)]["symbol"] = follower
@@ -255,7 +258,7 @@ def grow(rows: Rows, rule: Rule, space: Workspace) -> int:
     """Grow until done, out of room or due for a pause, and say which.
 
     Children are neighbours, sorted by symbol, after their parent. Rows whose
-    history runs out form a last child, whose symbol is the break.
+    history runs out come last, under the code of their break.
     """
     nodes, progress = space.nodes, space.progress[0]
     node, n_nodes, end = progress["node"], progress["n_nodes"], progress["n_transitions"]
@@ -264,7 +267,7 @@ def grow(rows: Rows, rule: Rule, space: Workspace) -> int:
         current = nodes[node]
         if node < 2 or _is_worth_entering(current, rows, rule):
             lo, hi, depth = current["lo"], current["hi"], current["depth"]
-            most_children = min(hi - lo, rows.size + 1)
+            most_children = min(hi - lo, rows.size + GAP + 1)
             most_transitions = min(hi - lo, most_children * rows.size) + 3 * rows.size
             if n_nodes + most_children > len(nodes):
                 status = NEEDS_NODES
@@ -284,7 +287,7 @@ def grow(rows: Rows, rule: Rule, space: Workspace) -> int:
                 progress["reloaded"] += hi - lo
                 work += 16 * (hi - lo)
             current["first_child"], current["children_start"] = n_nodes, end
-            n_nodes, end = _add_children(rows, space, node, n_nodes, end)
+            n_nodes, end = _add_children(rows, space, rule, node, n_nodes, end)
             if node and rule.prunes_nodes:
                 _score_children(space, node, n_nodes)
             elif node and rule.prunes_splits:

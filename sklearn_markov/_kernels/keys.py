@@ -2,13 +2,15 @@
 
 A key holds digits of ``bits`` bits, the most recent symbol highest, so sorting
 keys groups the positions by context at every depth at once. Where the history
-runs out, the remaining digits are breaks.
+runs out, the remaining digits repeat the break that it ran into.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
+from .codes import GAP
 from .jit import kernel, signed, unsigned
 
 
@@ -20,7 +22,7 @@ class Packing:
 
     @property
     def bits(self) -> int:
-        return max(self.size, 1).bit_length()  # room for the break
+        return (self.size + GAP).bit_length()
 
     @property
     def per_limb(self) -> int:
@@ -34,6 +36,19 @@ class Packing:
     def leading_mask(self, n_digits: int) -> int:
         """The bits of the first digits of a limb."""
         return (1 << 63) - (1 << 63 - min(n_digits, self.per_limb) * self.bits)
+
+    def digit(self, keys: np.ndarray, digit: int) -> np.ndarray:
+        """One digit of every word."""
+        limb, shift = self.locate(digit)
+        return (keys[limb] >> shift) & ((1 << self.bits) - 1)
+
+    def pack(self, digits: Iterable[np.ndarray], depth: int, n_words: int) -> np.ndarray:
+        """The keys of words, given each of their digits in turn."""
+        keys = np.zeros((self.locate(depth)[0] + 1, n_words), np.int64)
+        for digit, values in enumerate(digits):
+            limb, shift = self.locate(digit)
+            keys[limb] |= values << shift
+        return keys
 
     def word_keys(self, codes: np.ndarray, n_symbols: int, depth: int) -> np.ndarray:
         """The limbs of each symbol's word, in an array of shape (limbs, symbols)."""

@@ -29,11 +29,11 @@ class Rows(NamedTuple):
 
 
 @inline
-def older_symbol(rows: Rows, key: int, depth: int, shift: int) -> int:
-    """The symbol of a row's history that comes after ``depth`` more recent ones."""
+def older_symbol(rows: Rows, key: int, depth: int, shift: int, last: int) -> int:
+    """The code before the ``depth`` latest of a row's history, or ``last`` if lower."""
     if rows.per_key:
-        return (key >> shift) & ((1 << rows.bits) - 1)
-    return signed(rows.text[(key & rows.position_mask) - depth - 1])
+        return min((key >> shift) & ((1 << rows.bits) - 1), last)
+    return min(signed(rows.text[(key & rows.position_mask) - depth - 1]), last)
 
 
 @inline
@@ -59,7 +59,7 @@ def reload_keys(rows: Rows, lo: int, hi: int, depth: int) -> None:
         key, shift = keys[row], 63 - rows.bits
         source, symbol = (key & rows.position_mask) - depth - 1, key >> shift
         for place in range(1, rows.per_key):
-            if symbol == rows.size:
+            if symbol >= rows.size:
                 break
             symbol, shift = signed(text[unsigned(source - place)]), shift - rows.bits
             key |= symbol << shift

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .automaton import descend, find_transition, follow
+from .codes import START
 from .jit import inline, kernel, signed, unsigned
 from .random import next_uniform
 from .scoring import Scorer, is_truncated
@@ -41,15 +42,25 @@ def accumulate(scorer: Scorer) -> Cumulative:
 
 
 def redraw(
-    scorer: Scorer, sums: Cumulative, rows: np.ndarray, spans: np.ndarray, seeds: np.ndarray
-) -> None:
-    """Overwrite the spans of each row of codes with draws, given what precedes them."""
-    _redraw(scorer, sums, rows, spans, seeds)
+    scorer: Scorer,
+    sums: Cumulative,
+    rows: np.ndarray,
+    spans: np.ndarray,
+    seeds: np.ndarray,
+    end: int | None,
+) -> np.ndarray:
+    """Overwrite the spans of each row of codes with draws, given what precedes them.
+
+    A draw of ``end`` stops a span. Returns where each row's last span stopped.
+    """
+    stops = np.zeros(len(rows), np.int64)
+    _redraw(scorer, sums, (rows, spans, seeds), -1 if end is None else end, stops)
+    return stops
 
 
 def resample_blocks(blocks: Blocks, length: int, seeds: np.ndarray) -> np.ndarray:
     """For each seed, a break and then ``length`` codes of random blocks, end to end."""
-    codes = np.full(len(seeds) * (length + 1) + 1, blocks.size, blocks.codes.dtype)
+    codes = np.full(len(seeds) * (length + 1) + 1, blocks.size + START, blocks.codes.dtype)
     _resample_blocks(blocks, seeds, codes[:-1].reshape(len(seeds), -1))
     return codes
 
@@ -100,8 +111,13 @@ def _draw_backed_off(
 
 @kernel
 def _redraw(
-    scorer: Scorer, sums: Cumulative, rows: np.ndarray, spans: np.ndarray, seeds: np.ndarray
+    scorer: Scorer,
+    sums: Cumulative,
+    work: tuple[np.ndarray, np.ndarray, np.ndarray],
+    end: int,
+    stops: np.ndarray,
 ) -> None:
+    rows, spans, seeds = work
     tree, n_slices = scorer.tree, sums.guide.shape[1]
     for r in range(len(rows)):
         codes, state = rows[r], seeds[r]
@@ -127,9 +143,12 @@ def _redraw(
                         if not 0 <= symbol < tree.size:
                             continue
                         t = find_transition(tree, node, symbol)
+                if symbol == end:
+                    break
                 codes[unsigned(i)] = symbol
                 node = follow(tree, t, codes, i)
                 i += 1
+            stops[r] = i
 
 
 @kernel

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .automaton import Automaton, descend, find_transition, follow
+from .codes import GAP, START, UNSEEN
 from .jit import inline, kernel, signed, unsigned
 
 
@@ -33,14 +34,19 @@ class Scorer(NamedTuple):
     lower: np.ndarray
     probability: np.ndarray
     log_probability: np.ndarray
+    first_unknown: int  # the past is unknown before this code and those above it
 
 
-def build_scorer(tree: Automaton, weights: Interpolation) -> Scorer:
-    """Work out the probability of each transition."""
+def build_scorer(tree: Automaton, weights: Interpolation, has_openings: bool) -> Scorer:
+    """Work out the probability of each transition.
+
+    In a tree with openings a start is one more oldest symbol; otherwise it is a gap.
+    """
+    first_unknown = tree.size + (GAP if has_openings else START)
     probability, lower = np.empty_like(weights.own), np.empty(len(tree.followers))
     _interpolate(tree, weights, probability, lower)
     with np.errstate(divide="ignore"):
-        return Scorer(tree, weights, lower, probability, np.log(probability))
+        return Scorer(tree, weights, lower, probability, np.log(probability), first_unknown)
 
 
 def score_sequences(
@@ -81,7 +87,7 @@ def distributions(scorer: Scorer, nodes: np.ndarray, is_pooled: np.ndarray) -> n
 def is_truncated(scorer: Scorer, node: int, codes: np.ndarray, position: int) -> np.uint64:
     """1 if the node is all that is known of a position's history: its pooled row."""
     before = max(position - scorer.tree.depth[unsigned(node)] - 1, 0)
-    return unsigned(codes[unsigned(before)] >= scorer.tree.size)
+    return unsigned(codes[unsigned(before)] >= scorer.first_unknown)
 
 
 @inline
@@ -131,7 +137,8 @@ def _score(
         for i in range(offsets[sequence] + 1, offsets[sequence + 1]):
             symbol, transition = signed(codes[unsigned(i)]), -1
             if symbol >= tree.size:
-                value, last_truncated = 0.0 if symbol == tree.size else unseen, i + reach
+                value = unseen if symbol == tree.size + UNSEEN else 0.0
+                last_truncated = i + reach
             else:
                 transition, row = find_transition(tree, node, symbol), unsigned(0)
                 if i <= last_truncated:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from .codes import GAP, START
 from .jit import frozen, kernel, unsigned
 
 
@@ -63,13 +64,13 @@ def _translate(
     end = 0
     for sequence in range(len(used)):
         offsets[sequence] = end
-        codes[end] = size
+        codes[end] = size + START
         end += 1
         if used[sequence]:
             row = values[bounds[sequence] : bounds[sequence + 1]]
             _look_up(row, table, codes[end : end + len(row)])
             end += len(row)
-            while end > offsets[sequence] + 1 and codes[end - 1] == size:
+            while end > offsets[sequence] + 1 and codes[end - 1] == size + GAP:
                 end -= 1
     offsets[len(used)] = end
-    codes[end] = size
+    codes[end] = size + START

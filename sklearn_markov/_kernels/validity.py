@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from .codes import GAP, START
 from .jit import frozen, kernel
 from .keys import Packing
 
@@ -50,7 +51,9 @@ def _is_ordered(
         return False
     for node in range(1, len(parent)):
         above = parent[node]
-        if not (parent[node - 1] <= above < node and 0 <= symbol[node] < size):
+        if not (parent[node - 1] <= above < node and 0 <= symbol[node] <= size + START):
+            return False
+        if above and symbol[above] == size + START:
             return False
         has_sibling = node > 1 and parent[node - 1] == above
         if depth[node] != depth[above] + 1 or (
@@ -100,7 +103,9 @@ def _are_valid_words(keys: np.ndarray, size: int, bits: int, depth: int) -> bool
             key, shift, is_valid = keys[limb, word], 63, True
             for digit in range(limb * per_limb, min((limb + 1) * per_limb, depth + 1)):
                 shift -= bits
-                is_valid &= (key >> shift) & mask < (size if digit == depth else size + 1)
+                is_valid &= (key >> shift) & mask <= (
+                    size - 1 if digit == depth else size + GAP
+                )
             if not is_valid or key < 0 or key >> shift << shift != key:
                 return False
             if not is_greater and key < keys[limb, word - 1]:

@@ -9,7 +9,15 @@ from sklearn.utils.validation import check_is_fitted
 from .._base import Attributes, SequenceEstimator, innermost
 from .._counting.likelihood import information_criterion, max_log_likelihood
 from .._counting.on_tree import count_on
-from .._encoding import Sequences, check_weights, decode, encode_new, read_batch
+from .._encoding import (
+    Sequences,
+    check_weights,
+    decode,
+    drawn_labels,
+    encode_new,
+    end_code,
+    read_batch,
+)
 from .._tree.fit import FittedTree
 from .._tree.predict import Predictor
 from .._tree.rates import divergence_rate, entropy_rate
@@ -29,7 +37,10 @@ class SequenceModel(DensityMixin, SequenceEstimator):
 
     @property
     def contexts_(self) -> list[tuple[Any, ...]]:
-        """The contexts as tuples, oldest symbol first; shorter ones come first."""
+        """The contexts as tuples, oldest symbol first; shorter ones come first.
+
+        Openings are not among them; ``context_table`` lists both.
+        """
         check_is_fitted(self)
         if "contexts" not in self._cache:
             shape = self._tree.shape
@@ -48,7 +59,7 @@ class SequenceModel(DensityMixin, SequenceEstimator):
         Returns
         -------
         ndarray of shape (n_sequences,)
-            Natural logarithms. An empty sequence scores 0.
+            Natural logarithms. With no ``end``, an empty sequence scores 0.
         """
         sequences = self._read_new(X)
         return self._predictor().score(sequences)
@@ -87,7 +98,8 @@ class SequenceModel(DensityMixin, SequenceEstimator):
         Returns
         -------
         list of ndarray
-            One array a sequence. A gap scores 0, and padding is left out.
+            One array a sequence. A gap scores 0, and padding is left out. With ``end``,
+            that symbol comes last.
         """
         sequences = self._read_new(X)
         return sequences.split(self._predictor().score_positions(sequences))
@@ -98,14 +110,15 @@ class SequenceModel(DensityMixin, SequenceEstimator):
         Parameters
         ----------
         X : collection of sequences
-            The histories, which may be empty.
+            The histories, each from the start of its sequence, so they may be empty.
+            Put None first in one whose earlier past is unknown.
 
         Returns
         -------
         ndarray of shape (n_sequences,)
             The most likely next symbols.
         """
-        sequences = self._read_new(X)
+        sequences = self._read_histories(X)
         predictor = self._predictor()
         return self.alphabet_[predictor.most_likely(predictor.contexts_after(sequences))]
 
@@ -115,14 +128,15 @@ class SequenceModel(DensityMixin, SequenceEstimator):
         Parameters
         ----------
         X : collection of sequences
-            The histories, which may be empty.
+            The histories, each from the start of its sequence, so they may be empty.
+            Put None first in one whose earlier past is unknown.
 
         Returns
         -------
         ndarray of shape (n_sequences, n_symbols)
             Columns follow ``alphabet_``.
         """
-        sequences = self._read_new(X)
+        sequences = self._read_histories(X)
         predictor = self._predictor()
         return predictor.distributions(predictor.contexts_after(sequences))
 
@@ -137,7 +151,8 @@ class SequenceModel(DensityMixin, SequenceEstimator):
         Returns
         -------
         list of ndarray of shape (length, n_symbols)
-            One array a sequence. Columns follow ``alphabet_``.
+            One array a sequence, with the positions of ``score_positions``. Columns
+            follow ``alphabet_``.
         """
         sequences = self._read_new(X)
         predictor = self._predictor()
@@ -155,8 +170,9 @@ class SequenceModel(DensityMixin, SequenceEstimator):
         Returns
         -------
         list of ndarray of tuples
-            One array a sequence. Where the history is too short for a context, or
-            was never seen, the tuple is the longest part of it in the tree.
+            One array a sequence, with the positions of ``score_positions``. The tuple
+            of an opening begins with ``START``. Where the history is too short for a
+            context, or was never seen, it is the longest part of it in the tree.
         """
         sequences = self._read_new(X)
         predictor = self._structure()
@@ -178,11 +194,13 @@ class SequenceModel(DensityMixin, SequenceEstimator):
         n_sequences : int, default=1
             How many to draw.
         length : int, default=100
-            The number of symbols to draw for each.
+            The number of symbols to draw for each. With ``end``, the most: a sequence
+            stops when it draws that symbol, which is not returned.
         random_state : int, RandomState, Generator or None, default=None
             The seed.
         prefix : sequence, default=()
-            The history that each sequence continues. It is not returned.
+            The history, from the start, that each sequence continues. It is not
+            returned.
 
         Returns
         -------
@@ -194,13 +212,11 @@ class SequenceModel(DensityMixin, SequenceEstimator):
         length = check_integer("length", length, 0)
         history = encode_new(read_batch([prefix]), self.alphabet_, closed=self._is_closed)
         require_memory(
-            n_sequences * (12 * length + 4 * len(history.codes) + 128),
-            f"Drawing {n_sequences:,} sequences of {length:,} symbols",
-            "Draw fewer at a time",
+            128 * n_sequences, f"Drawing {n_sequences:,} sequences", "Draw fewer"
         )
-        seeds = draw_seeds(random_state, n_sequences)
-        codes = self._predictor().sample(history.codes[:-1], length, seeds)
-        return decode(codes, self.alphabet_, as_text=self._is_text)
+        seeds, end = draw_seeds(random_state, n_sequences), self._end_code()
+        drawn = self._predictor().sample(history.codes[:-1], length, seeds, end)
+        return decode(*drawn, drawn_labels(self.alphabet_, end), as_text=self._is_text)
 
     def aic(self, X: Any, sample_weight: Any = None) -> float:
         """Compute AIC: keep the fitted structure and maximise the likelihood on X.
@@ -251,6 +267,8 @@ class SequenceModel(DensityMixin, SequenceEstimator):
             (of the symbol where the context was in use), ``total`` (of all symbols),
             ``probability`` (what the model predicts, smoothing included), and
             ``lower`` and ``upper``, the Wilson interval for ``count / total``.
+            If the model has learnt how sequences open, the last rows are those of its
+            openings, whose contexts begin with ``START``.
         """
         check_is_fitted(self)
         check_fraction("confidence", confidence)
@@ -262,10 +280,10 @@ class SequenceModel(DensityMixin, SequenceEstimator):
         Returns
         -------
         float
-            Nats per symbol.
+            Nats per symbol. With ``end``, each sequence is followed by another.
         """
         check_is_fitted(self)
-        return entropy_rate(self._structure())
+        return entropy_rate(self._structure(), self._end_code())
 
     def divergence_rate(self, other: "SequenceModel") -> float:
         """Compute the Kullback-Leibler divergence rate from this model to another.
@@ -284,7 +302,11 @@ class SequenceModel(DensityMixin, SequenceEstimator):
         check_is_fitted(self)
         other = as_sequence_model(other)
         return divergence_rate(
-            self._structure(), self.alphabet_, other._structure(), other.alphabet_
+            self._structure(),
+            self.alphabet_,
+            self._end_code(),
+            other._structure(),
+            other.alphabet_,
         )
 
     def _structure(self) -> Predictor:
@@ -297,6 +319,9 @@ class SequenceModel(DensityMixin, SequenceEstimator):
         """What the model predicts with."""
         return self._structure()
 
+    def _end_code(self) -> int | None:
+        return end_code(self._end, self.alphabet_)
+
     def _read_weighted(self, X: Any, sample_weight: Any) -> Sequences:
         sequences = self._read_new(X)
         return sequences.weighted(check_weights(sample_weight, len(sequences)))
@@ -305,7 +330,7 @@ class SequenceModel(DensityMixin, SequenceEstimator):
 def criterion_on(model: SequenceModel, name: str, sequences: Sequences) -> float:
     """AIC or BIC of a model's tree, with the likelihood maximised on some sequences."""
     matrix, nodes, _ = count_on(
-        model._tree.shape, sequences, weights=sequences.has_history()
+        model._tree.without_openings.shape, sequences, weights=sequences.has_history()
     )
     fit = max_log_likelihood(matrix.data, np.bincount(nodes[matrix.indices], matrix.data))
     return information_criterion(name, fit, model.n_parameters_, sequences.n_symbols)
@@ -315,13 +340,14 @@ def describe(
     fitted: FittedTree, alphabet: np.ndarray, smoothing: float | str
 ) -> Attributes:
     """The attributes that every sequence model takes from its fitted tree."""
-    tree, n_charged, fit = fitted.tree, len(fitted.tree.shape.context_nodes), np.nan
+    tree = fitted.tree.without_openings
+    n_charged, fit = len(tree.shape.context_nodes), np.nan
     if not tree.is_stated:
         added = tree.increments()
         n_charged, fit = added.n_charged.sum(), min(float(added.log_likelihood.sum()), 0.0)
     return {
         "alphabet_": alphabet,
-        "_tree": tree,
+        "_tree": fitted.tree.with_openings(fitted.openings),
         "_smoothing": smoothing,
         "depth_": int(tree.shape.depth[-1]),
         "n_parameters_": int(n_charged) * (tree.size - 1),

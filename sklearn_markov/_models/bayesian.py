@@ -13,6 +13,7 @@ from .._base import Attributes
 from .._counting.words import WordCounts
 from .._tree.bayes import Posterior, tree_prior
 from .._tree.fit import FittedTree
+from .._tree.openings import learn_openings
 from .._tree.predict import Predictor
 from .._utils.checks import MAX_DEPTH, check_integer, require_memory
 from .base import describe
@@ -35,9 +36,12 @@ class BayesianContextTree(CountingModel):
         The prior probability that a node is a context, from 0.5 up to but not
         including 1. By default ``1 - 2 ** (1 - n_symbols)``.
     skip_initial : bool, default=False
-        Take the first ``max_depth`` symbols of each sequence as given. Otherwise an
-        opening symbol whose history is too short for a tree is predicted from the
-        other openings with that history.
+        Take the first ``max_depth`` symbols of each sequence as given. Otherwise a
+        symbol whose history is too short for a tree is predicted from the others with
+        that history: openings from openings, and those after a gap apart.
+    end : label, default=None
+        A symbol to add after each whole sequence, so that the model learns and scores
+        where sequences end. It is one of ``alphabet_``, and sampling stops at it.
     alphabet : iterable, default=None
         The symbols, in the order of the output columns; any other then raises an
         error. By default, the sorted symbols of the training data.
@@ -55,8 +59,8 @@ class BayesianContextTree(CountingModel):
     depth_ : int
         The length of the longest context.
     n_parameters_ : int
-        ``n_symbols - 1`` for each context, and for each shorter word that serves
-        the opening symbols of several sequences.
+        ``n_symbols - 1`` for each context, and for each shorter word that is the
+        whole history of several symbols.
     log_likelihood_ : float
         The MAP tree's unsmoothed maximum, without the first symbol of each
         sequence or those that ``skip_initial`` takes as given.
@@ -87,11 +91,13 @@ class BayesianContextTree(CountingModel):
         *,
         beta: float | None = None,
         skip_initial: bool = False,
+        end: Any = None,
         alphabet: Any = None,
     ) -> None:
         self.max_depth = max_depth
         self.beta = beta
         self.skip_initial = skip_initial
+        self.end = end
         self.alphabet = alphabet
 
     def top_trees(self, k: int = 5) -> list[Bunch]:
@@ -189,7 +195,11 @@ class BayesianContextTree(CountingModel):
                 stacklevel=4,
             )
         tree, log_posterior = posterior.map_tree()
-        return describe(FittedTree(tree, words), alphabet, 0.5) | {
+        # Taking symbols as given takes the openings as given.
+        openings = (
+            None if self.skip_initial else learn_openings(tree, words, at_leaves=False)
+        )
+        return describe(FittedTree(tree, openings, words), alphabet, 0.5) | {
             "log_evidence_": posterior.log_evidence,
             "map_log_posterior_": log_posterior,
             "_settings": self._current_settings(),
@@ -211,5 +221,5 @@ def _posterior(
     whole: bool = False,
 ) -> Posterior:
     if skip_initial and max_depth:
-        words = words.without_openings()
+        words = words.with_full_contexts()
     return Posterior(words, tree_prior(words.size, max_depth, beta), whole=whole)

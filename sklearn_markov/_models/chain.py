@@ -23,6 +23,9 @@ class MarkovChain(CountingModel):
     smoothing : "kneser-ney", "witten-bell" or float, default="kneser-ney"
         How counts become probabilities. The named methods borrow from shorter
         contexts. A number is added to every count, and 0 gives plain frequencies.
+    end : label, default=None
+        A symbol to add after each whole sequence, so that the model learns and scores
+        where sequences end. It is one of ``alphabet_``, and sampling stops at it.
     alphabet : iterable, default=None
         The symbols, in the order of the output columns; any other then raises an
         error. By default, the sorted symbols of the training data.
@@ -36,8 +39,8 @@ class MarkovChain(CountingModel):
     depth_ : int
         The length of the longest context.
     n_parameters_ : int
-        ``n_symbols - 1`` for each context, and for each shorter word that serves
-        the opening symbols of several sequences.
+        ``n_symbols - 1`` for each context, and for each shorter word that is the
+        whole history of several symbols.
     log_likelihood_ : float
         The unsmoothed maximum, without the first symbol of each sequence.
     n_features_in_ : int
@@ -69,10 +72,12 @@ class MarkovChain(CountingModel):
         order: int = 1,
         *,
         smoothing: float | str = "kneser-ney",
+        end: Any = None,
         alphabet: Any = None,
     ) -> None:
         self.order = order
         self.smoothing = smoothing
+        self.end = end
         self.alphabet = alphabet
 
     def _check_parameters(self) -> None:

@@ -159,6 +159,7 @@ def merge_models(models: Iterable[_Mergeable]) -> _Mergeable:
         )
     for model in models:
         check_is_fitted(model)
+        model._check_same_end(getattr(first, "end", None))
         if _settings(model) != _settings(first):
             raise ValueError(
                 f"Only models with the same parameters merge, got {first!r} and "
@@ -173,7 +174,7 @@ def merge_models(models: Iterable[_Mergeable]) -> _Mergeable:
 
 def _settings(model: SequenceEstimator) -> tuple[type, dict[str, Any]]:
     return type(model), {
-        name: list(value) if isinstance(value, Iterable) else value
+        name: list(value) if isinstance(value, Iterable) and name != "end" else value
         for name, value in model.get_params().items()
         if name not in ("n_jobs", "random_state")
     }

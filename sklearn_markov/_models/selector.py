@@ -75,6 +75,8 @@ class MarkovOrderSelector(TransformerMixin, SequenceModel):
         about 20 blocks, unless ``groups`` or a list of splits refers to them.
     smoothing : "kneser-ney", "witten-bell" or float, default="kneser-ney"
         As in :class:`MarkovChain`.
+    end : label, default=None
+        As in :class:`MarkovChain`. The order is that of the sequences with their ends.
     alphabet : iterable, default=None
         As in :class:`MarkovChain`.
     sparse_output : bool, default=True
@@ -138,6 +140,7 @@ class MarkovOrderSelector(TransformerMixin, SequenceModel):
         concentration: float | None = None,
         cv: Any = 5,
         smoothing: float | str = "kneser-ney",
+        end: Any = None,
         alphabet: Any = None,
         sparse_output: bool = True,
         n_jobs: int | None = None,
@@ -154,6 +157,7 @@ class MarkovOrderSelector(TransformerMixin, SequenceModel):
         self.concentration = concentration
         self.cv = cv
         self.smoothing = smoothing
+        self.end = end
         self.alphabet = alphabet
         self.sparse_output = sparse_output
         self.n_jobs = n_jobs
@@ -239,7 +243,7 @@ class MarkovOrderSelector(TransformerMixin, SequenceModel):
             sequence has none of them.
         """
         sequences = self._read_new(X)
-        shape = self._tree.shape
+        shape = self._tree.without_openings.shape
         counts = count_on(shape, sequences, by=np.arange(len(sequences))).matrix
         counts = csr_matrix(counts[:, shape.transitions_from(self.order_)])
         counts.data /= np.repeat(counts @ np.ones(counts.shape[1]), np.diff(counts.indptr))
@@ -265,7 +269,7 @@ class MarkovOrderSelector(TransformerMixin, SequenceModel):
             the training sequences were strings.
         """
         check_is_fitted(self)
-        shape, join = self._tree.shape, ("" if self._is_text else " ").join
+        shape, join = self._tree.without_openings.shape, ("" if self._is_text else " ").join
         deepest = shape.transitions_from(self.order_)
         names = np.array([str(symbol) for symbol in self.alphabet_.tolist()], object)
         contexts = shape.words(shape.transition_nodes[deepest], names)
@@ -289,7 +293,9 @@ class MarkovOrderSelector(TransformerMixin, SequenceModel):
         self._chain(0)._check_parameters()
 
     def _chain(self, order: int) -> MarkovChain:
-        return MarkovChain(order, smoothing=self.smoothing, alphabet=self.alphabet)
+        return MarkovChain(
+            order, smoothing=self.smoothing, end=self.end, alphabet=self.alphabet
+        )
 
     def _test(self, level: float) -> OrderTest:
         needed = math.ceil(1 / level - 1e-9) - 1

@@ -41,6 +41,9 @@ class VLMC(CountingModel):
         How counts become probabilities. The named methods borrow from shorter
         contexts. A number is added to every count, and 0 gives plain frequencies.
         It has no effect on the tree.
+    end : label, default=None
+        A symbol to add after each whole sequence, so that the model learns and scores
+        where sequences end. It is one of ``alphabet_``, and sampling stops at it.
     alphabet : iterable, default=None
         The symbols, in the order of the output columns; any other then raises an
         error. By default, the sorted symbols of the training data.
@@ -61,14 +64,14 @@ class VLMC(CountingModel):
         The symbols.
     contexts_ : list of tuple
         The contexts, oldest symbol first. With ``method="context"`` one may be a
-        suffix of another: it then serves the histories that no longer one matches.
+        suffix of another: it then covers the histories that no longer one matches.
     cutoff_ : float
         A number that gives this tree as ``cutoff``.
     depth_ : int
         The length of the longest context.
     n_parameters_ : int
-        ``n_symbols - 1`` for each context, and for each shorter word that serves
-        the opening symbols of several sequences.
+        ``n_symbols - 1`` for each context, and for each shorter word that is the
+        whole history of several symbols.
     log_likelihood_ : float
         The unsmoothed maximum, without the first symbol of each sequence.
     renewal_ : tuple
@@ -113,6 +116,7 @@ class VLMC(CountingModel):
         max_depth: int | None = None,
         min_count: float = 2,
         smoothing: float | str = "kneser-ney",
+        end: Any = None,
         alphabet: Any = None,
         renewal_symbol: Any = None,
         n_resamples: int = 100,
@@ -124,6 +128,7 @@ class VLMC(CountingModel):
         self.max_depth = max_depth
         self.min_count = min_count
         self.smoothing = smoothing
+        self.end = end
         self.alphabet = alphabet
         self.renewal_symbol = renewal_symbol
         self.n_resamples = n_resamples
@@ -132,7 +137,13 @@ class VLMC(CountingModel):
 
     @classmethod
     def from_contexts(
-        cls, contexts: Mapping[Any, Any], *, alphabet: Any = None, nested: bool = False
+        cls,
+        contexts: Mapping[Any, Any],
+        *,
+        initial: Any = None,
+        end: Any = None,
+        alphabet: Any = None,
+        nested: bool = False,
     ) -> Self:
         """Build a model from stated probabilities.
 
@@ -142,23 +153,43 @@ class VLMC(CountingModel):
             From each context, a tuple or string with its oldest symbol first, to
             the distribution of the next symbol: a dict from symbols, or a list in
             the order of the alphabet. Histories that cannot occur need no context.
+            A string is one symbol unless its characters are symbols. A tuple that
+            begins with ``START`` is an opening, as in ``context_table``.
+        initial : label, dict or list, default=None
+            The symbol with which every sequence opens, or the distribution of the
+            first symbol. By default, the stationary one.
+        end : label, default=None
+            The symbol at which sequences stop. It needs no context.
         alphabet : iterable, default=None
             The symbols. By default, the sorted symbols that ``contexts`` names.
         nested : bool, default=False
             Allow a context to be a suffix of another, as algorithm Context does.
-            It then serves the histories that no longer one matches.
+            It then covers the histories that no longer one matches.
 
         Returns
         -------
         VLMC
-            A fitted model with exactly these probabilities. Opening symbols follow
-            the stationary distribution. It has no data, so its counts are 0, and
-            ``log_likelihood_`` and ``cutoff_`` are NaN.
+            A fitted model with exactly these probabilities. A history too short for any
+            context gets the stationary average of those that it could begin. The
+            model has no data, so its counts are 0, and ``log_likelihood_`` and
+            ``cutoff_`` are NaN.
+
+        Examples
+        --------
+        >>> from sklearn_markov import VLMC
+        >>> steps = {"visit": {"buy": 0.3, "leave": 0.7}, "buy": {"leave": 1}}
+        >>> model = VLMC.from_contexts(steps, initial="visit", end="leave")
+        >>> model.predict_proba([[], ["visit"]])
+        array([[0. , 0. , 1. ],
+               [0.3, 0.7, 0. ]])
         """
-        tree, symbols, is_text = stated_tree(contexts, alphabet, nested=nested)
-        return cls(smoothing=0, alphabet=alphabet)._commit(
+        tree, symbols, is_text = stated_tree(
+            contexts, alphabet, initial=initial, end=end, nested=nested
+        )
+        return cls(smoothing=0, end=end, alphabet=alphabet)._commit(
             describe_vlmc(FittedTree(tree), symbols, 0.0),
             {"_is_closed": alphabet is not None, "_is_text": is_text},
+            {} if end is None else {"_end": end},
         )
 
     def cutoff_path(self, X: Any, y: Any = None, sample_weight: Any = None) -> Bunch:

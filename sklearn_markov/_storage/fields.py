@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._counting.words import WordCounts
+from .._encoding import are_characters
 from .._kernels.evidence import MAX_CLASS_DEPTH, N_KINDS, ClassTerms
 from .._kernels.keys import Packing
 from .._kernels.validity import are_valid_words, is_valid_tree
@@ -103,9 +104,14 @@ def _labels(value: Any, fit: Attributes) -> np.ndarray:
     return labels
 
 
+def _end(value: Any, fit: Attributes) -> Any:
+    require(value in set(fit["alphabet_"].tolist()), "the label is not in the alphabet")
+    return value
+
+
 def _is_text(value: Any, fit: Attributes) -> bool:
-    are_letters = (isinstance(x, str) and len(x) == 1 for x in fit["alphabet_"].tolist())
-    require(not value or all(are_letters), "the symbols are not characters")
+    is_possible = not value or are_characters(fit["alphabet_"], fit.get("_end"))
+    require(is_possible, "the symbols are not characters")
     return bool(value)
 
 
@@ -149,6 +155,7 @@ def _tree(value: Attributes, fit: Attributes) -> Tree:
 def _class_shape(value: Attributes, fit: Attributes) -> Shape:
     shape = _unchecked_shape(value, fit)
     _require_tree(shape, None, np.zeros(shape.size))
+    require(not len(shape.opening_nodes), "the tree has openings")
     require(shape.depth[-1] <= fit["depth_"], "the tree is deeper than the weights")
     return shape
 
@@ -214,6 +221,7 @@ def _terms(value: Attributes, fit: Attributes) -> ClassTerms:
 _INPUT = {
     "alphabet_": Field(_labels),
     "_is_closed": _instance(bool),
+    "_end": Field(_end, is_optional=True),
     "_is_text": Field(_is_text),
     "n_features_in_": _instance(Integral, is_optional=True),
 }

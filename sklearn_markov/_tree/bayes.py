@@ -11,6 +11,7 @@ import numpy as np
 from .._counting.likelihood import tolerance
 from .._counting.words import WordCounts
 from .._kernels.bayes import TreePrior, average_predictions, weigh
+from .._kernels.codes import GAP
 from .._kernels.grow import Rule
 from .._kernels.pruning import cheapest_splits
 from .._kernels.scoring import Interpolation
@@ -35,7 +36,8 @@ class Posterior:
 
     def __init__(self, words: WordCounts, prior: TreePrior, *, whole: bool = False) -> None:
         self._prior, self.n_symbols = prior, words.n_symbols
-        self._growth = grow(words, Rule(prior.max_depth, min_rows=1 if whole else 2))
+        rule = Rule(prior.max_depth, min_rows=1 if whole else 2, separates_breaks=True)
+        self._growth = grow(words, rule)
         self._weighted = weigh(self._growth.nodes, self._growth.transitions, prior)
         self._margin = tolerance(self.n_symbols)
         self.log_evidence = float(self._weighted.evidence[1])
@@ -105,9 +107,9 @@ class Posterior:
             if (split > leaf + self._margin) == (word in reversed_words):
                 contexts.append(word)
                 continue
-            children = np.zeros(size + 2, np.int64)
+            children = np.zeros(size + GAP + 1, np.int64)
             if index and (first := nodes[index]["first_child"]):
-                block = nodes[first : first + size + 2]
+                block = nodes[first : first + size + GAP + 1]
                 found = np.flatnonzero(block["parent"] == index)
                 children[block["symbol"][found]] = first + found
             stack += [((*word, a), children[a]) for a in range(size - 1, -1, -1)]

@@ -3,11 +3,14 @@
 import math
 from typing import Any, NamedTuple
 
+from scipy.sparse import csr_array
+
 from .._counting.words import WordCounts, count_words
 from .._encoding import Sequences
 from .._utils.checks import MAX_DEPTH, check_amount, check_choice, check_integer
 from .._utils.random import RandomState, draw_seeds
 from .grow import Source, full_tree
+from .openings import learn_openings
 from .path import Path
 from .select import METHODS, Selection, grow_path, select_tree
 from .smc import renewal_word, smallest_maximizer
@@ -20,6 +23,7 @@ class FittedTree(NamedTuple):
     """A tree, with what else was learnt on the way."""
 
     tree: Tree
+    openings: csr_array | None = None  # counts, by parent and symbol
     words: WordCounts | None = None  # if the model can go on learning
     cutoff: float = math.nan
     renewal: tuple[Any, ...] | None = None
@@ -62,7 +66,8 @@ def word_depth(max_depth: int) -> int:
 
 def fit_chain(words: WordCounts, order: int) -> FittedTree:
     """The chain of a fixed order."""
-    return FittedTree(full_tree(words, order), words)
+    tree = full_tree(words, order)
+    return FittedTree(tree, learn_openings(tree, words), words)
 
 
 def fit_tree(data: Source, settings: TreeSettings) -> FittedTree:
@@ -73,7 +78,9 @@ def fit_tree(data: Source, settings: TreeSettings) -> FittedTree:
     # A class with no symbols has nothing to resample.
     path = select_tree(source, settings.selection, 0.0 if cutoff == "smc" else cutoff)
     words = source if isinstance(source, WordCounts) else None
-    return FittedTree(path.tree, words, float(path.floor))
+    return FittedTree(
+        path.tree, learn_openings(path.tree, source), words, float(path.floor)
+    )
 
 
 def whole_path(data: Sequences, settings: TreeSettings) -> Path:
@@ -96,5 +103,6 @@ def _fit_by_resampling(
     renewal = renewal_word(source, selection, data, settings.renewal_symbol)
     seeds = draw_seeds(settings.random_state, 2 * settings.n_resamples)
     path = smallest_maximizer(source, selection, data, renewal, seeds, settings.n_jobs)
+    openings = learn_openings(path.tree, source)
     labels = tuple(data.alphabet[renewal].tolist())
-    return FittedTree(path.tree, cutoff=float(path.floor), renewal=labels)
+    return FittedTree(path.tree, openings, None, float(path.floor), labels)

@@ -12,7 +12,8 @@ from .._kernels import grow as kernel
 from .._kernels.grow import Rule
 from .._kernels.rows import Rows
 from .._utils.checks import require_memory
-from .shape import Shape, concatenated_ranges, starts_of
+from .._utils.ranges import concatenated_ranges, starts_of
+from .shape import Shape
 from .tree import Tree
 
 Source = WordCounts | Sequences  # counts limit the depth; sequences do not

@@ -1,11 +1,11 @@
 """Scoring, predicting and sampling with a tree."""
 
 import math
+from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from sklearn.utils import gen_batches
 
 from .._encoding import Sequences, code_dtype
 from .._kernels import sampling, scoring
@@ -13,7 +13,7 @@ from .._kernels.automaton import nodes_at, trace
 from .._utils.checks import require_memory
 from .tree import Tree
 
-_PROBABILITIES_AT_A_TIME = 1 << 22
+_ELEMENTS_AT_A_TIME = 1 << 22
 
 
 class Contexts(NamedTuple):
@@ -28,7 +28,8 @@ class Predictor:
 
     def __init__(self, tree: Tree, weights: scoring.Interpolation) -> None:
         self.tree = tree
-        self._scorer = scoring.build_scorer(tree.shape.automaton, weights)
+        has_openings = len(tree.shape.opening_nodes) > 0
+        self._scorer = scoring.build_scorer(tree.shape.automaton, weights, has_openings)
 
     @cached_property
     def unseen_score(self) -> float:
@@ -78,23 +79,52 @@ class Predictor:
         keys, inverse = np.unique(keys, return_inverse=True)
         best = [
             self.distributions(Contexts(keys[part] // 2, keys[part] % 2 == 1)).argmax(1)
-            for part in gen_batches(
-                len(keys), _PROBABILITIES_AT_A_TIME // self.tree.size + 1
-            )
+            for part in _batches(len(keys), self.tree.size)
         ]
         return np.concatenate(best)[inverse]
 
-    def sample(self, prefix: np.ndarray, length: int, seeds: np.ndarray) -> np.ndarray:
-        """A row of codes for each seed, continuing ``prefix``, which opens with a break."""
-        rows = np.empty((len(seeds), len(prefix) + length), code_dtype(self.tree.size))
-        rows[:, : len(prefix)] = prefix
-        self.redraw(rows, np.array([[len(prefix), rows.shape[1]]]), seeds)
-        return rows[:, len(prefix) :]
+    def sample(
+        self, prefix: np.ndarray, length: int, seeds: np.ndarray, end: int | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """For each seed, up to ``length`` codes that continue a break and a history.
 
-    def redraw(self, rows: np.ndarray, spans: np.ndarray, seeds: np.ndarray) -> None:
-        """Overwrite some spans of columns with draws, a seed for each row."""
-        sampling.redraw(self._scorer, self._cumulative, rows, spans, seeds)
+        Returns them end to end, with their bounds. ``end`` stops one, and is left out.
+        """
+        size, first = self.tree.size, len(prefix)
+        what = f"Drawing {len(seeds):,} sequences of up to {length:,} symbols"
+        parts, lengths, n_drawn = [np.empty(0, code_dtype(size))], [[0]], 0
+        for batch in _batches(len(seeds), first + length):
+            # Without an end, all that is still to come is known beforehand.
+            n_due = len(seeds) - batch.start if end is None else batch.stop - batch.start
+            n_bytes = 12 * (n_drawn + n_due * length)
+            require_memory(n_bytes, what, "Draw fewer or shorter ones at a time")
+            rows = np.empty((len(seeds[batch]), first + length), code_dtype(size))
+            rows[:, :first] = prefix
+            spans = np.array([[first, first + length]])
+            stops = self.redraw(rows, spans, seeds[batch], end) - first
+            drawn = rows[:, first : first + stops.max()]
+            is_whole = (stops == drawn.shape[1]).all()
+            parts.append(drawn.ravel() if is_whole else drawn[_before(stops)])
+            lengths.append(stops)
+            n_drawn += len(parts[-1])
+        return np.concatenate(parts), np.concatenate(lengths).cumsum()
+
+    def redraw(
+        self, rows: np.ndarray, spans: np.ndarray, seeds: np.ndarray, end: int | None = None
+    ) -> np.ndarray:
+        """Overwrite some spans of columns with draws; return where each row stopped."""
+        return sampling.redraw(self._scorer, self._cumulative, rows, spans, seeds, end)
 
     @cached_property
     def _cumulative(self) -> sampling.Cumulative:
         return sampling.accumulate(self._scorer)
+
+
+def _batches(n_rows: int, width: int) -> Iterator[slice]:
+    step = _ELEMENTS_AT_A_TIME // width + 1
+    return (slice(first, min(first + step, n_rows)) for first in range(0, n_rows, step))
+
+
+def _before(stops: np.ndarray) -> np.ndarray:
+    """A mask of the columns before each row's stop."""
+    return np.arange(stops.max()) < stops[:, np.newaxis]

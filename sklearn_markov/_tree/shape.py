@@ -4,9 +4,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from scipy.sparse import csr_array
 
+from .._encoding import with_start
 from .._kernels.automaton import Automaton, build_automaton
+from .._kernels.codes import START
 from .._utils.checks import require_memory
+from .._utils.ranges import starts_of
 
 
 @dataclass(frozen=True)
@@ -16,7 +20,8 @@ class Shape:
     A child adds one older symbol to its parent's word. The transitions of node ``i``
     lead to the sorted ``followers[starts[i]:starts[i + 1]]``, which its parent has too.
     A complete node has a child for every history that continues past it; the other
-    nodes are the contexts.
+    nodes are the contexts. An opening is a leaf whose oldest symbol is the start; it
+    has no bearing on whether its parent is complete.
     """
 
     size: int  # of the alphabet
@@ -43,8 +48,13 @@ class Shape:
 
     @cached_property
     def context_nodes(self) -> np.ndarray:
-        """The nodes that are contexts."""
-        return np.flatnonzero(~self.complete)
+        """The nodes that are contexts, openings aside."""
+        return np.flatnonzero(~self.complete & (self.symbol < self.size))
+
+    @cached_property
+    def opening_nodes(self) -> np.ndarray:
+        """The nodes that are openings."""
+        return np.flatnonzero(self.symbol == self.size + START)
 
     @cached_property
     def automaton(self) -> Automaton:
@@ -67,7 +77,7 @@ class Shape:
     def pruned(self, keep: np.ndarray) -> "Shape":
         """The nodes in a mask that includes their ancestors."""
         complete, lengths = self.complete.copy(), np.diff(self.starts)
-        complete[self.parent[~keep]] = False
+        complete[self.parent[~keep & (self.symbol < self.size)]] = False
         return replace(
             self,
             parent=(np.cumsum(keep, dtype=np.int32) - 1)[self.parent[keep]],
@@ -93,6 +103,27 @@ class Shape:
         starts = starts_of(np.bincount(keys // size, minlength=len(self)))
         wider = replace(self, starts=starts, followers=(keys % size).astype(np.int32))
         return wider, np.searchsorted(keys, wanted)
+
+    def with_openings(self, followers: csr_array) -> tuple["Shape", np.ndarray]:
+        """Add an opening below each node that has a filled row in a matrix.
+
+        Also returns where the new transitions go among the old, for ``np.insert``.
+        """
+        lengths = np.diff(followers.indptr)
+        parents = np.flatnonzero(lengths)
+        at, lengths = self.child_starts[parents + 1], lengths[parents]
+        moved = np.arange(len(self)) + np.searchsorted(at, np.arange(len(self)), "right")
+        places = np.repeat(self.starts[at], lengths)
+        shape = replace(
+            self,
+            parent=moved[np.insert(self.parent, at, parents)].astype(np.int32),
+            symbol=np.insert(self.symbol, at, self.size + START),
+            depth=np.insert(self.depth, at, self.depth[parents] + 1),
+            complete=np.insert(self.complete, at, False),
+            starts=starts_of(np.insert(np.diff(self.starts), at, lengths)),
+            followers=np.insert(self.followers, places, followers.indices),
+        )
+        return shape, places
 
     def with_all_children(self) -> "Shape":
         """Give each complete node the children that never occur, with no transitions."""
@@ -149,18 +180,7 @@ class Shape:
         is_listed = np.zeros(len(self), bool)
         is_listed[nodes] = True
         codes, lengths = self.spell(np.flatnonzero(is_listed))
-        labels, ends = tuple(alphabet.astype(object)[codes]), np.cumsum(lengths)
+        labels, ends = tuple(with_start(alphabet)[codes]), np.cumsum(lengths)
         spans = map(slice, (ends - lengths).tolist(), ends.tolist())
         words = np.fromiter(map(labels.__getitem__, spans), object, len(ends))
         return words[(np.cumsum(is_listed) - 1)[nodes]]
-
-
-def starts_of(lengths: np.ndarray) -> np.ndarray:
-    """The bounds of consecutive runs with these lengths."""
-    return np.cumsum(np.append(0, lengths), dtype=np.int32)
-
-
-def concatenated_ranges(firsts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    """The indices of several runs, end to end."""
-    starts = starts_of(lengths)
-    return np.arange(starts[-1]) + np.repeat(firsts - starts[:-1], lengths)

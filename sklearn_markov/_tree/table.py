@@ -10,9 +10,9 @@ from .predict import Contexts, Predictor
 def context_table(
     predictor: Predictor, alphabet: np.ndarray, confidence: float
 ) -> dict[str, np.ndarray]:
-    """Columns with a row for each context and next symbol."""
+    """Columns with a row for each context and next symbol; openings come last."""
     tree = predictor.tree
-    nodes = tree.shape.context_nodes
+    nodes = np.append(tree.shape.context_nodes, tree.shape.opening_nodes)
     require_memory(
         100 * len(nodes) * tree.size,
         f"A table of {len(nodes):,} contexts by {tree.size:,} symbols",
@@ -23,7 +23,7 @@ def context_table(
         counts, totals = np.zeros((2, len(probabilities)))
         lower, upper = probabilities.copy(), probabilities.copy()
     else:
-        rows = tree.as_matrix(tree.context_counts)[nodes].toarray()
+        rows = tree.as_matrix(tree.counts_in_use)[nodes].toarray()
         counts, totals = rows.ravel(), np.repeat(rows.sum(axis=1), tree.size)
         lower, upper = _wilson_intervals(counts, totals, confidence)
     return {

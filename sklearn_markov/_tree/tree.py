@@ -20,7 +20,7 @@ class Tree:
 
     shape: Shape
     counts: np.ndarray
-    first_counts: np.ndarray  # of the symbols with no history, over the alphabet
+    first_counts: np.ndarray  # by symbol, of those with no history and no opening
     is_stated: bool = False  # the counts are probabilities, not data
 
     def __len__(self) -> int:
@@ -54,6 +54,40 @@ class Tree:
         shape, residual = self.shape, self.residual_counts()
         has_residual = ~shape.complete & (shape.sum_by_node(residual) > 0)
         return np.where(has_residual[shape.transition_nodes], residual, self.counts)
+
+    @cached_property
+    def counts_in_use(self) -> np.ndarray:
+        """What to show of each context: no opening is counted in two rows."""
+        shape = self.shape
+        if self.is_stated or not len(shape.opening_nodes):
+            return self.context_counts
+        is_complete = shape.complete[shape.transition_nodes]
+        return np.where(is_complete, self.counts, self.residual_counts())
+
+    @property
+    def without_openings(self) -> "Tree":
+        """The tree of contexts, as it was selected."""
+        return self._contexts_only if len(self.shape.opening_nodes) else self
+
+    @cached_property
+    def _contexts_only(self) -> "Tree":
+        nodes, first_counts = self.shape.opening_nodes, self.first_counts
+        if self.parent[nodes[0]] == 0 and not self.is_stated:
+            first_counts = (
+                first_counts + self.as_matrix(self.counts)[nodes[:1]].toarray()[0]
+            )
+        return replace(
+            self.pruned(self.shape.symbol < self.size), first_counts=first_counts
+        )
+
+    def with_openings(self, openings: csr_array | None) -> "Tree":
+        """Add openings, given their counts by parent and symbol."""
+        if openings is None:
+            return self
+        shape, places = self.shape.with_openings(openings)
+        first_counts = (self.first_counts - openings[[0]].toarray()[0]).clip(0)
+        counts = np.insert(self.counts, places, openings.data)
+        return replace(self, shape=shape, counts=counts, first_counts=first_counts)
 
     def residual_counts(self) -> np.ndarray:
         """The counts that each node's children leave to it."""

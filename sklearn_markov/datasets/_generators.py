@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from .._encoding import code_dtype
 from .._models.vlmc import VLMC
 from .._tree.smooth import smooth
 from .._tree.states import stated_chain
@@ -89,8 +90,9 @@ def make_markov_chain(
 
     tree = stated_chain(rows, order)
     predictor = smooth(tree, 0.0)
-    codes = predictor.sample(np.array([n_symbols]), burn_in + length, seeds[1:])
-    X = codes[:, burn_in:].astype(np.int64)
+    codes = np.full((n_sequences, 1 + burn_in + length), n_symbols, code_dtype(n_symbols))
+    predictor.redraw(codes, np.array([[1, codes.shape[1]]]), seeds[1:])
+    X = codes[:, 1 + burn_in :].astype(np.int64)
     if not return_model:
         return X
     contexts = tree.shape.words(tree.shape.context_nodes, np.arange(n_symbols))

@@ -175,7 +175,7 @@ class TreeChart:
         symbols = [
             ("■", color, self.key_names[code]) for code, color in self.colors.items()
         ]
-        if n_others := len(outline.names) - len(symbols):
+        if n_others := outline.size - len(symbols):
             symbols.append(("■", _OTHER_COLOR, counted(n_others, "other")))
         notes = [("", "", "Oldest symbol first.")]
         owners = {self._branch_color(branch) for branch in outline.branches}

@@ -33,5 +33,5 @@ def wrapped(sequences: Sequences, extra: int) -> tuple[Sequences, np.ndarray]:
 def words_of(sequences: Sequences, depth: int, circular: bool) -> WordCounts:
     """Count words; on circles every symbol has a full history."""
     if circular:
-        return count_words(wrapped(sequences, depth)[0], depth).without_openings()
+        return count_words(wrapped(sequences, depth)[0], depth).with_full_contexts()
     return count_words(sequences, depth)

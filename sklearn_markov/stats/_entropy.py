@@ -62,7 +62,7 @@ def conditional_entropy(
 
 def word_entropy(words: WordCounts, *, corrected: bool = False) -> float:
     """The entropy of a symbol given a full context; NaN if none has one."""
-    words = words.without_openings()
+    words = words.with_full_contexts()
     if not len(words.counts):
         return np.nan
     counts = words.counts.astype(np.float64)
@@ -73,7 +73,7 @@ def word_entropy(words: WordCounts, *, corrected: bool = False) -> float:
 
 def require_history(words: WordCounts, order: int) -> None:
     """Refuse an order that no stretch of the data is long enough for."""
-    if not len(words.without_openings().counts):
+    if not len(words.with_full_contexts().counts):
         raise ValueError(
             f"order={order} needs {words.depth + 1} symbols in a row, and no sequence "
             "has that many between its gaps. Use a lower order or longer sequences."

@@ -11,7 +11,9 @@ from .._counting.likelihood import information_criterion
 from .._counting.words import WordCounts, count_words
 from .._encoding import Sequences
 from .._kernels.dirichlet import symmetric_prior, total_log_evidence
+from .._tree.fit import word_depth
 from .._tree.grow import full_tree
+from .._tree.openings import learn_openings
 from .._tree.smooth import smooth
 
 MOST_AUTOMATIC_ORDER = 12
@@ -51,7 +53,7 @@ def log_evidence(words: WordCounts, order: int, concentration: float | None) -> 
     ``words`` have a depth of ``order``, or 1 at order 0. Without a concentration,
     it is averaged over a range of them.
     """
-    words = words.where(words.digit(0) < words.size).shortened(order)
+    words = words.where(words.digit(0) < words.size).with_one_break().shortened(order)
     priors = _CONCENTRATIONS.tolist() if concentration is None else [concentration]
     counts, starts = words.counts.astype(np.float64), words.group_starts(order)
     evidences = [
@@ -74,10 +76,12 @@ def held_out_scores(
     totals, n_symbols = np.zeros(max_order + 1), 0.0
     for split in check_cv(cv).split(everyone, None, groups):
         train, test = (sequences.select(np.isin(everyone, everyone[i])) for i in split)
-        deepest = full_tree(count_words(train, max_order or 1), max_order)
+        words = count_words(train, word_depth(max_order))
+        deepest = full_tree(words, max_order)
         for order in range(max_order + 1):
             tree = deepest.pruned(deepest.shape.depth <= order)
-            scores = smooth(tree, smoothing).score(test)
+            openings = learn_openings(tree, words.shortened(word_depth(order)))
+            scores = smooth(tree.with_openings(openings), smoothing).score(test)
             totals[order] += scores @ test.each_weight
         n_symbols += test.n_symbols
     return totals / (n_symbols or 1)

@@ -30,7 +30,7 @@ def run_tests(
     table = np.full((len(levels), len(_COLUMNS)), np.nan)
     seeds = draw_seeds(random_state, len(levels)).tolist()
     for row, words, seed in zip(table, levels[1:], seeds, strict=False):
-        if len(words.without_openings().counts):
+        if len(words.with_full_contexts().counts):
             result = test.run(sequences, words, seed)
             row[:4] = result.statistic, result.pvalue, result.df, result.min_pvalue
             if result.null_distribution is not None:

@@ -8,6 +8,7 @@ import numpy as np
 from .._counting.words import count_words
 from .._encoding import Sequences, like, read_rows
 from .._kernels.automaton import trace
+from .._kernels.codes import UNSEEN
 from .._kernels.euler import build_graph, draw_paths
 from .._tree.grow import full_tree
 from .._tree.smooth import smooth
@@ -51,9 +52,9 @@ class Simulator:
     def __init__(self, sequences: Sequences, order: int, circular: bool) -> None:
         # Ranking symbols by first appearance makes a draw independent of their names.
         codes = sequences.codes
-        firsts = np.full(sequences.size + 1, len(codes))
+        firsts = np.full(sequences.size + UNSEEN, len(codes))
         np.minimum.at(firsts, codes, np.arange(len(codes)))
-        firsts[sequences.size] = len(codes) + 1  # the break keeps its code
+        firsts[sequences.size :] = len(codes) + np.arange(1, 3)  # breaks keep their codes
         self._by_rank = np.argsort(firsts).astype(codes.dtype)
         ranks = np.argsort(self._by_rank).astype(codes.dtype)
         ranked = replace(sequences, codes=ranks[codes])

@@ -19,7 +19,7 @@ class Tables:
     """The tables of words of length ``words.depth - 1``, with their margins."""
 
     def __init__(self, words: WordCounts) -> None:
-        words = words.without_openings()
+        words = words.with_full_contexts()
         self._cells = words.counts.astype(np.float64)
         self._row_of = np.cumsum(words.shared < words.depth) - 1
         self._table_of = np.cumsum(words.shared < words.depth - 1) - 1
