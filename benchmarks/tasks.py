@@ -26,15 +26,15 @@ def n_contexts(model):
     return len(model.contexts_)
 
 
-def bounded_tree(X, method="ctm"):
+def bounded_tree(X, cutoff="bic", method="ctm"):
     def mean_score(model):
         return np.mean([row[DEPTH:].mean() for row in model.score_positions(X)])
 
-    return lambda: VLMC(method=method, max_depth=DEPTH).fit(X), mean_score
+    return lambda: VLMC(cutoff, method=method, max_depth=DEPTH).fit(X), mean_score
 
 
 def bounded_context_tree(X):
-    return bounded_tree(X, "context")
+    return bounded_tree(X, "mdl", "context")
 
 
 def vlmc_tree(X):

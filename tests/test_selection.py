@@ -136,7 +136,7 @@ def test_bic_is_exact_when_weak_nodes_are_left_out(seed):
         concentration=4 ** (seed % 4),
         random_state=seed,
     )
-    model, path = VLMC().fit(X), VLMC().cutoff_path(X)
+    model, path = VLMC("bic").fit(X), VLMC().cutoff_path(X)
     assert model.bic(X) == pytest.approx(path.bic.min(), abs=1e-6)
     assert np.isclose(path.cutoffs, model.cutoff_).any()
     assert VLMC(model.cutoff_).fit(X).contexts_ == model.contexts_

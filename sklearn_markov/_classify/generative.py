@@ -52,7 +52,7 @@ class VLMCClassifier(SequenceClassifier):
 
     Parameters
     ----------
-    cutoff : "auto", "bic", "aic", "smc" or float, default="auto"
+    cutoff : "auto", "mdl", "bic", "aic", "smc" or float, default="auto"
         How hard to prune, as in :class:`VLMC`. ``"auto"`` prunes about as much as
         chance explains: ``0.85 * log(n / 20)``, or ``0.55 * log(n / 20)`` with
         ``"ctm"``, for ``n`` symbols in the median class. The criteria describe a
@@ -286,7 +286,7 @@ class VLMCClassifier(SequenceClassifier):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         # On a hundred transitions, a criterion prunes every class to order 0.
-        tags.classifier_tags.poor_score = self.cutoff in ("aic", "bic", "smc")
+        tags.classifier_tags.poor_score = self.cutoff in CRITERIA
         return tags
 
     def _check_parameters(self) -> None:

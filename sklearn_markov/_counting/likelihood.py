@@ -13,7 +13,7 @@ def max_log_likelihood(counts: np.ndarray, totals: np.ndarray) -> float:
 
 
 def parameter_penalty(criterion: str, n_symbols: float) -> float:
-    """The log-likelihood that AIC or BIC charges for a parameter."""
+    """The log-likelihood that a criterion charges for a parameter; MDL is as BIC."""
     return 1.0 if criterion == "aic" else math.log(max(n_symbols, 1.0)) / 2
 
 

@@ -23,11 +23,13 @@ class VLMC(CountingModel):
 
     Parameters
     ----------
-    cutoff : "bic", "aic", "smc" or float, default="bic"
+    cutoff : "mdl", "bic", "aic", "smc" or float, default="mdl"
         How hard to prune. ``"aic"`` and ``"bic"`` take the exact optimum over all
-        cutoffs. ``"smc"`` is the smallest maximizer criterion, which resamples the
-        data. A number is a log-likelihood: the gain that a node must exceed with
-        ``method="context"``, and the penalty for a context with ``method="ctm"``.
+        cutoffs. ``"mdl"`` is BIC, except that a context is charged for the followers
+        that it has where that is less, so it suits any alphabet. ``"smc"`` is the
+        smallest maximizer criterion, which resamples the data. A number is a
+        log-likelihood: the gain that a node must exceed with ``method="context"``, and
+        the penalty for a context with ``method="ctm"``.
     method : {"context", "ctm"}, default="context"
         Algorithm Context, which prunes node by node, or the tree with the best
         penalised likelihood, which splits a context fully or not at all.
@@ -110,7 +112,7 @@ class VLMC(CountingModel):
 
     def __init__(
         self,
-        cutoff: float | str = "bic",
+        cutoff: float | str = "mdl",
         *,
         method: str = "context",
         max_depth: int | None = None,
@@ -211,8 +213,8 @@ class VLMC(CountingModel):
         Bunch
             Arrays with an element for each tree, largest first: ``cutoffs`` (the
             smallest that gives the tree, rising from 0), ``n_contexts``, ``depths``,
-            ``n_parameters``, ``log_likelihoods``, ``aic`` and ``bic``. With
-            ``method="ctm"`` these are the champion trees.
+            ``n_parameters``, ``log_likelihoods``, ``aic``, ``bic`` and ``mdl`` (on the
+            scale of the other two). With ``method="ctm"`` these are the champion trees.
         """
         settings = TreeSettings.of(self, self.cutoff)
         return Bunch(**whole_path(self._read_training(X, sample_weight)[0], settings).table)

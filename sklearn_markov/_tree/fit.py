@@ -16,7 +16,7 @@ from .select import METHODS, Selection, grow_path, select_tree
 from .smc import renewal_word, smallest_maximizer
 from .tree import Tree
 
-CRITERIA = ("bic", "aic", "smc")
+CRITERIA = ("mdl", "bic", "aic", "smc")
 
 
 class FittedTree(NamedTuple):

@@ -5,7 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from .._counting.likelihood import information_criterion, tolerance
+from .._counting.likelihood import information_criterion, parameter_penalty, tolerance
+from .._kernels.increments import ContextCode
 from .tree import Tree
 
 
@@ -17,6 +18,7 @@ class Path:
     thresholds: np.ndarray  # a node survives the cutoffs below its threshold
     floor: float  # no tree is known for a smaller cutoff
     dropped_surplus: float = 0.0  # the most that such a tree gains, less its penalties
+    scale: float = 1.0  # describe contexts as if there were this many times less data
 
     @cached_property
     def margin(self) -> float:
@@ -34,8 +36,9 @@ class Path:
         tree, arrivals = self.tree, np.argsort(-self.thresholds)
         gaps = -np.diff(self.thresholds[arrivals], append=-np.inf)
         ends = np.flatnonzero(gaps > self.margin)[::-1]  # the last node of each tree
-        fits, n_contexts, n_charged = (
-            added[arrivals].cumsum()[ends] for added in tree.increments(self.sibling_order)
+        increments = tree.increments(self.sibling_order, self._context_code())
+        fits, n_contexts, n_charged, descriptions = (
+            added[arrivals].cumsum()[ends] for added in increments
         )
         fits, n_parameters = fits.clip(max=0), n_charged.astype(np.int64) * (tree.size - 1)
         return {
@@ -44,10 +47,19 @@ class Path:
             "depths": np.maximum.accumulate(tree.shape.depth[arrivals])[ends],
             "n_parameters": n_parameters,
             "log_likelihoods": fits,
+            "mdl": 2 * (self.scale * descriptions - fits),
         } | {
             name: information_criterion(name, fits, n_parameters, tree.n_symbols)
             for name in ("aic", "bic")
         }
+
+    def _context_code(self) -> ContextCode:
+        """A context costs at least BIC's charge for one parameter, and at most for all."""
+        tree, root = self.tree, slice(self.tree.shape.starts[1])
+        names = np.zeros(tree.size)
+        names[tree.shape.followers[root]] = np.log(tree.n_symbols / tree.counts[root])
+        parameter = parameter_penalty("bic", tree.n_symbols / self.scale)
+        return ContextCode(names, parameter, parameter * (tree.size - 1))
 
     def losses(self, penalty: float) -> np.ndarray:
         """Minus the log-likelihood of each tree, plus a penalty for each context."""
@@ -65,4 +77,4 @@ class Path:
     def pruned(self, cutoff: float) -> "Path":
         """The part of the path from a cutoff no smaller than the floor."""
         keep = self.thresholds > cutoff + self.margin
-        return Path(self.tree.pruned(keep), self.thresholds[keep], cutoff)
+        return Path(self.tree.pruned(keep), self.thresholds[keep], cutoff, scale=self.scale)

@@ -49,7 +49,7 @@ def grow_path(
         n_added = nodes["added_contexts"][order] * tree.shape.complete
         thresholds = critical_penalties(tree.parent, gains, n_added)[tree.parent]
     thresholds[0] = np.inf
-    return Path(tree, thresholds, floor, growth.dropped_surplus)
+    return Path(tree, thresholds, floor, growth.dropped_surplus, selection.scale)
 
 
 def select_tree(source: Source, selection: Selection, cutoff: float | str) -> Path:
@@ -57,27 +57,29 @@ def select_tree(source: Source, selection: Selection, cutoff: float | str) -> Pa
     scale = selection.scale
     if not isinstance(cutoff, str):
         return grow_path(source, selection, cutoff * scale)
-    penalty = (
-        parameter_penalty(cutoff, source.n_symbols / scale) * (source.size - 1) * scale
-    )
-    if selection.method == "ctm":
+    parameter = scale * parameter_penalty(cutoff, source.n_symbols / scale)
+    penalty = parameter * (source.size - 1)
+    if selection.method == "ctm" and cutoff != "mdl":
         return grow_path(source, selection, penalty)
-    if cutoff == "bic":
-        path = _path_with_optimum(source, selection, penalty)
+    if selection.method == "ctm":  # no context is charged less than one parameter
+        floor, is_final = min(parameter, penalty), True
     else:
-        path = grow_path(source, selection)
-    return path.pruned(path.table["cutoffs"][path.best(path.losses(penalty))])
-
-
-def _path_with_optimum(source: Source, selection: Selection, penalty: float) -> Path:
-    """Leave out the many weak nodes, if their surplus proves that none can win."""
-    if source.n_symbols > 2_000:
-        floor = min(penalty / 3, 0.75 * math.log(source.n_symbols / 200))
+        floor = 0.0 if cutoff == "aic" else _chance_gain(source.n_symbols, penalty)
+        is_final = not floor
+    while True:
         path = grow_path(source, selection, floor, penalty)
-        losses = path.losses(penalty)
-        if path.best(losses) and losses[0] - path.dropped_surplus > losses.min():
-            return path
-    return grow_path(source, selection)
+        losses = path.table["mdl"] / 2 if cutoff == "mdl" else path.losses(penalty)
+        best = path.best(losses)
+        # BIC's minimum is exact: the dropped nodes must be proved unable to win.
+        is_proved = cutoff != "bic" or losses[0] - path.dropped_surplus > losses.min()
+        if is_final or (best and is_proved):
+            return path.pruned(path.table["cutoffs"][best])
+        floor, is_final = 0.0, True
+
+
+def _chance_gain(n_symbols: float, penalty: float) -> float:
+    """A gain that many nodes reach by chance, so that a search can begin above it."""
+    return min(penalty / 3, 0.75 * math.log(n_symbols / 200)) if n_symbols > 2_000 else 0.0
 
 
 def _split_gains(growth: Growth) -> np.ndarray:

@@ -10,7 +10,13 @@ from scipy.sparse import csr_array
 
 from .._counting.on_tree import TreeCounts
 from .._kernels.automaton import add_to_ancestors
-from .._kernels.increments import ROUNDING, CountedTree, Increments, node_increments
+from .._kernels.increments import (
+    ROUNDING,
+    ContextCode,
+    CountedTree,
+    Increments,
+    node_increments,
+)
 from .shape import Shape
 
 
@@ -113,7 +119,9 @@ class Tree:
         indices = (self.shape.followers, self.shape.starts)
         return csr_array((values, *indices), (len(self), self.size))
 
-    def increments(self, order: np.ndarray | None = None) -> Increments:
+    def increments(
+        self, order: np.ndarray | None = None, code: ContextCode | None = None
+    ) -> Increments:
         """What each node adds to the fit, with siblings arriving in some ``order``.
 
         Each position belongs to its deepest node, and first symbols are left out.
@@ -121,7 +129,8 @@ class Tree:
         shape = self.shape
         arrays = (shape.child_starts, shape.complete, shape.starts, shape.followers)
         counted = CountedTree(*arrays, self.counts, self.first_counts)
-        return node_increments(counted, np.arange(len(self)) if order is None else order)
+        order = np.arange(len(self)) if order is None else order
+        return node_increments(counted, order, code)
 
     def pruned(self, keep: np.ndarray) -> "Tree":
         """The subtree of the nodes in a mask that includes their ancestors."""

@@ -1,4 +1,4 @@
-"""AIC and BIC along the cutoff path."""
+"""The criteria along the cutoff path."""
 
 from collections.abc import Mapping
 from typing import Any, Self
@@ -12,7 +12,7 @@ from ._base import Display, add_legend, axes_size, use_decade_ticks
 
 
 class CutoffPathDisplay(Display):
-    """The AIC and BIC of the tree that each cutoff gives.
+    """The AIC, BIC and MDL of the tree that each cutoff gives.
 
     Each criterion is drawn less its minimum. Both axes are linear up to 1 and
     logarithmic above, so that the largest trees do not flatten the optimum.
@@ -31,7 +31,7 @@ class CutoffPathDisplay(Display):
     figure_ : matplotlib Figure
         The figure that holds them.
     lines_ : dict of matplotlib Line2D
-        The curves of ``"aic"`` and ``"bic"``.
+        The curves of ``"aic"`` and ``"bic"``, and of ``"mdl"`` where it differs from BIC.
 
     Examples
     --------
@@ -104,7 +104,10 @@ class CutoffPathDisplay(Display):
         ax.set_xscale("symlog", linthresh=1, linscale=0.5)
         ax.set_yscale("symlog", linthresh=1, linscale=0.5)
         self.lines_, entries = {}, []
-        for name, color, marker in (("aic", "C0", "s"), ("bic", "C1", "o")):
+        curves = [("aic", "C0", "s"), ("bic", "C1", "o")]
+        if not np.allclose(path.get("mdl", path["bic"]), path["bic"]):
+            curves.append(("mdl", "C2", "D"))
+        for name, color, marker in curves:
             excess = path[name] - path[name].min()
             best = np.lexsort((path["n_parameters"], excess.round(6)))[0]
             (self.lines_[name],) = ax.step(

@@ -36,9 +36,10 @@ def supported_words(sequences: Sequences) -> WordCounts:
 def information_criteria(words: WordCounts, max_order: int) -> dict[str, np.ndarray]:
     """The AIC and BIC of the chain of each order, from one tree."""
     tree = full_tree(words, max_order)
-    fits, _, n_charged = (
+    increments = tree.increments()
+    fits, n_charged = (
         np.bincount(tree.shape.depth, added, max_order + 1).cumsum()
-        for added in tree.increments()
+        for added in (increments.log_likelihood, increments.n_charged)
     )
     n_parameters = n_charged * (tree.size - 1)
     return {
