@@ -10,6 +10,7 @@ import pandas as pd
 
 from sklearn_markov import VLMC
 from sklearn_markov.datasets import fetch_bosque, fetch_portuguese_rhythm
+from sklearn_markov.model_selection import split_sequence
 
 
 def random_tree(n_symbols, seed, max_depth=6):
@@ -63,3 +64,29 @@ def bosque(tables):
 
 def read_table(path):
     return pd.read_csv(path, sep="\t", quoting=csv.QUOTE_NONE, keep_default_na=False)
+
+
+def read_sequences(path):
+    """The sequences of a file, and an end symbol if it is an event log.
+
+    An event log has the columns ``case`` and ``event``, in order of time. Another CSV
+    file has a sequence in each row, in the columns that are named by a number. A TSV
+    file has one in its ``text``, ``word`` or ``sequence`` column. Any other file has
+    one on each line, or one that is cut into ten blocks.
+    """
+    if ".csv" in path.suffixes:
+        table = pd.read_csv(path)
+        if "event" in table:
+            return table.groupby("case")["event"].agg(list).tolist(), "end"
+        return list(table.filter(regex=r"^\d+$").to_numpy(object)), None
+    if ".tsv" in path.suffixes:
+        table = read_table(path)
+        if "sequence" not in table:
+            return list(table["text" if "text" in table else "word"]), None
+        lines = list(table["sequence"])
+    else:
+        lines = path.read_text().replace(">", "").strip().splitlines()
+        if len(lines) < 100:
+            return split_sequence("".join("".join(lines).split()), 10), None
+    has_tokens = sum(" " in line for line in lines) > len(lines) / 2
+    return [line.split() for line in lines] if has_tokens else lines, None

@@ -6,11 +6,14 @@ import numpy as np
 from scipy.sparse import coo_array, csr_array
 
 from .._encoding import Sequences
-from .._kernels.automaton import Automaton, trace
+from .._kernels.automaton import Automaton, Branches, trace
 
 
-class HasAutomaton(Protocol):
+class TreeShape(Protocol):
     """The shape of a tree."""
+
+    @property
+    def branches(self) -> Branches: ...
 
     @property
     def automaton(self) -> Automaton: ...
@@ -29,7 +32,7 @@ class TreeCounts(NamedTuple):
 
 
 def count_on(
-    shape: HasAutomaton,
+    shape: TreeShape,
     sequences: Sequences,
     *,
     by: np.ndarray | None = None,

@@ -4,21 +4,24 @@ import numpy as np
 from scipy.sparse import coo_array, csr_array
 
 from .._encoding import Sequences
-from .._kernels.automaton import nodes_at
+from .._kernels.automaton import nodes_at, trace
 from .._kernels.codes import START
 from .._kernels.jit import frozen
-from .on_tree import HasAutomaton, count_on
+from .on_tree import TreeShape
 from .words import WordCounts
+
+# Walks from the root save linking the tree, but take time in proportion to its depth.
+_DEEPEST_TO_WALK = 100
 
 _Openings = tuple[np.ndarray, ...]  # counts, nodes, symbols and lengths of history
 
 
-def count_openings(shape: HasAutomaton, source: WordCounts | Sequences) -> csr_array:
+def count_openings(shape: TreeShape, source: WordCounts | Sequences) -> csr_array:
     """Counts with a row for each node and a column for each symbol.
 
     Words show only the openings that are shorter than their depth.
     """
-    depth = shape.automaton.depth
+    depth = shape.branches.depth
     if isinstance(source, WordCounts):
         counts, nodes, symbols, lengths = _in_words(shape, source)
     else:
@@ -36,21 +39,25 @@ def n_starts(source: WordCounts | Sequences) -> float:
     return float(source.each_weight @ (source.codes[source.offsets[:-1] + 1] < source.size))
 
 
-def _in_sequences(shape: HasAutomaton, sequences: Sequences) -> _Openings:
-    heads = sequences.heads(shape.automaton.depth[-1] + 1)
-    lengths = np.append(heads.places() - 1, 0).clip(0)
-    matrix, nodes, symbols = count_on(shape, heads, by=lengths)
-    found = matrix.tocoo()
-    return found.data, nodes[found.col], symbols[found.col], found.row
+def _in_sequences(shape: TreeShape, sequences: Sequences) -> _Openings:
+    depth = shape.branches.depth[-1]
+    heads = sequences.heads(depth + 1)
+    at = np.flatnonzero(heads.codes < heads.size)
+    if depth <= _DEEPEST_TO_WALK:
+        nodes = nodes_at(shape.branches, heads.codes, at)
+    else:
+        nodes = trace(shape.automaton, heads.codes)[0][at]
+    weights = heads.by_position(heads.each_weight)[at]
+    return weights, nodes, heads.codes[at], heads.places()[at] - 1
 
 
-def _in_words(shape: HasAutomaton, words: WordCounts) -> _Openings:
-    width = min(shape.automaton.depth[-1] + 1, words.depth)
+def _in_words(shape: TreeShape, words: WordCounts) -> _Openings:
+    width = min(shape.branches.depth[-1] + 1, words.depth)
     words = words.where(words.digit(width - 1) == words.size + START)
     histories = np.empty((len(words.counts), width), np.int32)
     for digit in range(width):
         histories[:, -1 - digit] = words.digit(digit)
     ends = width * np.arange(1, len(histories) + 1)
-    nodes = nodes_at(shape.automaton, frozen(histories.ravel()), ends)
+    nodes = nodes_at(shape.branches, frozen(histories.ravel()), ends)
     lengths = np.count_nonzero(histories < words.size, axis=1)
     return words.counts, nodes, words.digit(words.depth), lengths

@@ -46,10 +46,10 @@ def _objects(items: Iterable[Any]) -> np.ndarray:
 
 def _texts(sequences: Sequences, parts: list[np.ndarray]) -> Iterator[Any]:
     spans = [slice(lo + 1, hi) for lo, hi in pairwise(sequences.offsets.tolist())]
-    whole = np.array([0, len(sequences.codes)])
-    for codes in chain(*parts):
-        (text,) = decode(codes, whole, sequences.alphabet, as_text=True)
-        yield [text[span] for span in spans]
+    for rows in parts:
+        bounds = np.arange(len(rows) + 1) * rows.shape[1]
+        for text in decode(rows.ravel(), bounds, sequences.alphabet, as_text=True):
+            yield [text[span] for span in spans]
 
 
 def _labels(

@@ -160,13 +160,16 @@ def decode(
     codes: np.ndarray, bounds: np.ndarray, alphabet: np.ndarray, *, as_text: bool
 ) -> list[Any]:
     """The codes between each pair of bounds as a str, or as an array of labels."""
-    spans = list(map(slice, bounds[:-1].tolist(), bounds[1:].tolist()))
+    spans = map(slice, bounds[:-1].tolist(), bounds[1:].tolist())
     if not as_text:
         codes = codes.astype(np.intp)
         are_labels = (
             alphabet.dtype == np.intp and (alphabet == np.arange(len(alphabet))).all()
         )
-        return list(map((codes if are_labels else alphabet.take(codes)).__getitem__, spans))
+        labels, lengths = codes if are_labels else alphabet.take(codes), np.diff(bounds)
+        if len(lengths) and lengths.min() == lengths.max():  # rows are quicker than slices
+            return list(labels.reshape(len(lengths), lengths[0]))
+        return list(map(labels.__getitem__, spans))
     letters = "".join(alphabet) + " "  # the last stands in for starts
     encoding, dtype = ("ascii", "u1") if letters.isascii() else ("utf-32-le", "<u4")
     points = np.frombuffer(letters.encode(encoding, "surrogatepass"), dtype)

@@ -12,6 +12,15 @@ import numpy as np
 from .jit import frozen, inline, kernel, signed, unsigned
 
 
+class Branches(NamedTuple):
+    """The arrays of a tree's shape that a walk from the root needs."""
+
+    size: int
+    symbol: np.ndarray
+    depth: np.ndarray
+    child_starts: np.ndarray
+
+
 class Automaton(NamedTuple):
     """The arrays of a tree's shape, with the links between its transitions."""
 
@@ -41,10 +50,10 @@ def trace(automaton: Automaton, codes: np.ndarray) -> tuple[np.ndarray, np.ndarr
     return nodes, transitions
 
 
-def nodes_at(automaton: Automaton, codes: np.ndarray, positions: np.ndarray) -> np.ndarray:
+def nodes_at(branches: Branches, codes: np.ndarray, positions: np.ndarray) -> np.ndarray:
     """The deepest node at some positions, each found from the root."""
     nodes = np.empty(len(positions), np.int32)
-    _nodes_at(automaton, codes, positions, nodes)
+    _nodes_at(branches, codes, positions, nodes)
     return nodes
 
 
@@ -78,14 +87,14 @@ def find_transition(tree: Automaton, node: int, symbol: int) -> int:
 
 
 @inline
-def _child(tree: Automaton, node: int, symbol: int) -> int:
+def _child(tree: Automaton | Branches, node: int, symbol: int) -> int:
     lo = tree.child_starts[unsigned(node)]
     hi = tree.child_starts[unsigned(node + 1)]
     return _find(tree.symbol, signed(lo), signed(hi), symbol, tree.size)
 
 
 @inline
-def descend(tree: Automaton, node: int, codes: np.ndarray, latest: int) -> int:
+def descend(tree: Automaton | Branches, node: int, codes: np.ndarray, latest: int) -> int:
     """The deepest node below ``node`` that matches the history up to ``latest``."""
     source = latest - tree.depth[unsigned(node)]
     while source >= 0:
@@ -94,6 +103,13 @@ def descend(tree: Automaton, node: int, codes: np.ndarray, latest: int) -> int:
             break
         node, source = child, source - 1
     return node
+
+
+@inline
+def target(tree: Automaton, transition: int) -> int:
+    """The node that a transition leads to whatever came before; the root for none."""
+    node = signed(tree.jump[unsigned(transition)]) if transition >= 0 else 0
+    return max(node, ~node)
 
 
 @inline
@@ -107,21 +123,20 @@ def follow(tree: Automaton, transition: int, codes: np.ndarray, position: int) -
 def _link(tree: Automaton) -> None:
     for node in range(len(tree.parent)):
         for t in range(tree.starts[node], tree.starts[node + 1]):
-            target, older, above = 0, signed(tree.followers[t]), -1
+            older, above = signed(tree.followers[t]), -1
             if node:
                 above = find_transition(tree, signed(tree.parent[node]), older)
-                target, older = signed(tree.jump[above]), signed(tree.symbol[node])
-                target = ~target if target < 0 else target
-            child = -1
-            if tree.depth[target] == tree.depth[node]:
-                child = _child(tree, target, older)
+                older = signed(tree.symbol[node])
+            jump, child = target(tree, above), -1
+            if tree.depth[jump] == tree.depth[node]:
+                child = _child(tree, jump, older)
             if child >= 0:
-                target = child
+                jump = child
                 for c in range(tree.child_starts[child], tree.child_starts[child + 1]):
                     if _child(tree, node, signed(tree.symbol[c])) < 0:
-                        target = ~child
+                        jump = ~child
                         break
-            tree.parent_transition[t], tree.jump[t] = above, target
+            tree.parent_transition[t], tree.jump[t] = above, jump
 
 
 @kernel
@@ -137,7 +152,7 @@ def _trace(
 
 @kernel
 def _nodes_at(
-    tree: Automaton, codes: np.ndarray, positions: np.ndarray, nodes: np.ndarray
+    tree: Branches, codes: np.ndarray, positions: np.ndarray, nodes: np.ndarray
 ) -> None:
     for i in range(len(positions)):
         nodes[i] = descend(tree, 0, codes, positions[i] - 1)

@@ -1,6 +1,5 @@
 """What each node adds to the fit and the size of a tree."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -71,22 +70,22 @@ def _plus(
     """The sums with one count put in, or taken out."""
     total, logs, n_followers, names, precisions = sums
     if count > 0:
+        if code is not None:
+            # The order of k names says nothing, which saves the logarithm of k!.
+            names += sign * (code.names[symbol] - log_count(n_followers + (sign > 0)))
+            precisions += sign * log_count(max(count, 1.0)) / 2
         total, logs = total + sign * count, logs + sign * xlogx(count)
         n_followers += sign
-        if code is not None:
-            names += sign * code.names[symbol]
-            precisions += sign * log_count(max(count, 1.0)) / 2
     return total, logs, n_followers, names, precisions
 
 
 @kernel
 def _fit_and_length(sums: _Sums, code: ContextCode | None) -> tuple[float, float]:
-    total, logs, n_followers, names, precisions = sums
+    total, logs, _, names, precisions = sums
     length = 0.0
     if code is not None:
-        unordered = max(names - math.lgamma(n_followers + 1), 0.0)
-        length = min(code.least + unordered + precisions, code.most)
-    return logs - xlogx(total), length
+        length = min(code.least + max(names, 0.0) + precisions, code.most)
+    return logs - xlogx(max(total, 0.0)), length
 
 
 @kernel

@@ -7,6 +7,7 @@ runs out, the remaining digits repeat the break that it ran into.
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -20,11 +21,11 @@ class Packing:
 
     size: int
 
-    @property
+    @cached_property
     def bits(self) -> int:
         return (self.size + GAP).bit_length()
 
-    @property
+    @cached_property
     def per_limb(self) -> int:
         return 63 // self.bits
 
@@ -70,8 +71,12 @@ class Packing:
         return keys
 
     def _digits(self) -> tuple[int, int, int]:
-        ones = sum(1 << self.locate(digit)[1] for digit in range(self.per_limb))
-        return self.size, self.bits, ones
+        """The size, the bits of a digit, and a limb in which every digit is 1."""
+        return (
+            self.size,
+            self.bits,
+            self.leading_mask(self.per_limb) // ((1 << self.bits) - 1),
+        )
 
 
 def count_sorted(keys: np.ndarray) -> np.ndarray:

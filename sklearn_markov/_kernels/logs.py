@@ -7,24 +7,23 @@ import numpy as np
 from .jit import inline, signed, unsigned
 
 _TABULATED = 1024
-_LOGS = np.log(np.maximum(np.arange(_TABULATED), 1))
+_LOGS = np.log(np.maximum(np.arange(_TABULATED + 1), 1))
+_XLOGX = np.arange(_TABULATED + 1) * _LOGS
 
 
 @inline
 def log_count(count: float) -> float:
-    """The logarithm of a count, and 0 for none."""
-    if count <= 0:
-        return 0.0
-    if count < _TABULATED and signed(count) == count:
-        return _LOGS[unsigned(signed(count))]
-    return math.log(count)
+    """The logarithm of a count of at least 0, and 0 for none."""
+    whole = signed(min(count, _TABULATED))
+    return _LOGS[unsigned(whole)] if whole == count else math.log(count)
 
 
 @inline
 def xlogx(count: float) -> float:
-    """``count * log(count)``.
+    """``count * log(count)``, for a count of at least 0.
 
     The maximum log-likelihood of some counts is the sum of this over them, less
     its value for their total.
     """
-    return count * log_count(count)
+    whole = signed(min(count, _TABULATED))
+    return _XLOGX[unsigned(whole)] if whole == count else count * math.log(count)

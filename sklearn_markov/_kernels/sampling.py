@@ -1,4 +1,8 @@
-"""Drawing symbols from a context tree, and blocks from the data."""
+"""Drawing symbols from a context tree, and blocks from the data.
+
+Both search cumulative probabilities. A guide saves most searches: it has, for each
+equal slice of the range, the one outcome in that slice, or else -1.
+"""
 
 from typing import NamedTuple
 
@@ -16,7 +20,7 @@ class Cumulative(NamedTuple):
 
     own: np.ndarray
     lower_own: np.ndarray
-    guide: np.ndarray  # by node and equal slice of [0, 1): the one transition in it, or -1
+    guide: np.ndarray  # a row for each node
 
 
 class Blocks(NamedTuple):
@@ -27,15 +31,13 @@ class Blocks(NamedTuple):
     starts: np.ndarray
     ends: np.ndarray
     cumulative: np.ndarray  # from 0 to 1, and for those after a break on to 2
+    guide: np.ndarray
 
 
 def accumulate(scorer: Scorer) -> Cumulative:
     """The tables that ``redraw`` reads."""
     n_nodes, n_transitions = len(scorer.tree.parent), len(scorer.lower)
-    # A guide pays when few of its slices are split, and it stays in the cache.
-    n_slices = 1 << (24 * n_transitions // n_nodes).bit_length()
-    n_slices = n_slices if n_nodes * n_slices < 1 << 19 else 1
-    guide = np.full((n_nodes, n_slices), -1, np.int16)
+    guide = np.full((n_nodes, _n_slices(n_transitions, n_nodes)), -1, np.int16)
     sums = Cumulative(np.empty((2, n_transitions)), np.empty(n_transitions), guide)
     _accumulate(scorer, sums)
     return sums
@@ -58,11 +60,41 @@ def redraw(
     return stops
 
 
+def index_blocks(
+    size: int,
+    codes: np.ndarray,
+    starts: np.ndarray,
+    ends: np.ndarray,
+    cumulative: np.ndarray,
+) -> Blocks:
+    """Blocks with their guide."""
+    guide = np.full(2 * _n_slices(len(starts), 1), -1, np.int32)
+    _fill_guide(guide, len(guide) // 2, cumulative, 0, len(cumulative))
+    return Blocks(size, codes, starts, ends, cumulative, guide)
+
+
 def resample_blocks(blocks: Blocks, length: int, seeds: np.ndarray) -> np.ndarray:
     """For each seed, a break and then ``length`` codes of random blocks, end to end."""
     codes = np.full(len(seeds) * (length + 1) + 1, blocks.size + START, blocks.codes.dtype)
     _resample_blocks(blocks, seeds, codes[:-1].reshape(len(seeds), -1))
     return codes
+
+
+def _n_slices(n_outcomes: int, n_rows: int) -> int:
+    """A guide pays when few of its slices are split, and it stays in the cache."""
+    n_slices = 1 << (24 * n_outcomes // n_rows).bit_length()
+    return n_slices if n_rows * n_slices < 1 << 19 else 1
+
+
+@kernel
+def _fill_guide(
+    guide: np.ndarray, n_slices: int, sums: np.ndarray, lo: int, hi: int
+) -> None:
+    first = 0
+    for outcome in range(lo, min(hi, np.iinfo(guide.dtype).max)):
+        for part in range(first, min(signed(sums[outcome] * n_slices), len(guide))):
+            guide[part] = outcome
+        first = signed(np.ceil(sums[outcome] * n_slices))
 
 
 @inline
@@ -82,12 +114,11 @@ def _accumulate(scorer: Scorer, sums: Cumulative) -> None:
     for node in range(len(starts) - 1):
         own, pooled, lower = 0.0, 0.0, 0.0
         for t in range(starts[node], starts[node + 1]):
-            first = signed(np.ceil(own * n_slices))
             own, pooled = own + weights.own[0, t], pooled + weights.own[1, t]
             lower += weights.lower_own[t]
             sums.own[0, t], sums.own[1, t], sums.lower_own[t] = own, pooled, lower
-            for part in range(first, min(signed(own * n_slices), n_slices)):
-                sums.guide[node, part] = t if t < 1 << 15 else -1
+        lo, hi = signed(starts[node]), signed(starts[node + 1])
+        _fill_guide(sums.guide[node], n_slices, sums.own[0], lo, hi)
 
 
 @kernel
@@ -159,7 +190,9 @@ def _resample_blocks(blocks: Blocks, seeds: np.ndarray, rows: np.ndarray) -> Non
             if source == end:
                 state, draw = next_uniform(state)
                 draw = 0.999999999 * draw + (codes[i - 1] >= blocks.size)
-                block = _pick(blocks.cumulative, 0, len(blocks.cumulative), draw)
+                block = signed(blocks.guide[unsigned(draw * (len(blocks.guide) // 2))])
+                if block < 0:
+                    block = _pick(blocks.cumulative, 0, len(blocks.cumulative), draw)
                 source, end = blocks.starts[block], blocks.ends[block]
             codes[i] = blocks.codes[unsigned(source)]
             source += 1

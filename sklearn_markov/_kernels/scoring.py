@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .automaton import Automaton, descend, find_transition, follow
+from .automaton import Automaton, descend, find_transition, follow, target
 from .codes import GAP, START, UNSEEN
 from .jit import inline, kernel, signed, unsigned
 
@@ -91,17 +91,17 @@ def is_truncated(scorer: Scorer, node: int, codes: np.ndarray, position: int) ->
 
 
 @inline
-def _back_off(scorer: Scorer, row: np.uint64, node: int, symbol: int) -> float:
-    """The probability of a symbol not seen after a node."""
+def _back_off(scorer: Scorer, row: np.uint64, node: int, symbol: int) -> tuple[float, int]:
+    """The probability of a symbol not seen after a node, and its nearest transition."""
     tree, weights = scorer.tree, scorer.weights
     uniform, weight = weights.uniform[row, node] / tree.size, weights.backoff[row, node]
     while node:
         node = signed(tree.parent[node])
         transition = find_transition(tree, node, symbol)
         if transition >= 0:
-            return uniform + weight * scorer.lower[transition]
+            return uniform + weight * scorer.lower[transition], transition
         weight *= weights.lower_backoff[node]
-    return uniform + weight / tree.size
+    return uniform + weight / tree.size, -1
 
 
 @kernel
@@ -135,20 +135,21 @@ def _score(
         node, total = descend(tree, 0, codes, offsets[sequence]), 0.0
         last_truncated = offsets[sequence] + reach
         for i in range(offsets[sequence] + 1, offsets[sequence + 1]):
-            symbol, transition = signed(codes[unsigned(i)]), -1
+            symbol = signed(codes[unsigned(i)])
             if symbol >= tree.size:
                 value = unseen if symbol == tree.size + UNSEEN else 0.0
-                last_truncated = i + reach
+                node, last_truncated = descend(tree, 0, codes, i), i + reach
             else:
                 transition, row = find_transition(tree, node, symbol), unsigned(0)
                 if i <= last_truncated:
                     row = is_truncated(scorer, node, codes, i)
                 if transition >= 0:
                     value = scorer.log_probability[row, unsigned(transition)]
+                    node = follow(tree, transition, codes, i)
                 else:
-                    probability = _back_off(scorer, row, node, symbol)
+                    probability, nearest = _back_off(scorer, row, node, symbol)
                     value = math.log(probability) if probability > 0 else -np.inf
-            node = follow(tree, transition, codes, i)
+                    node = descend(tree, target(tree, nearest), codes, i)
             total += value
             if scores is not None:
                 scores[i] = value

@@ -3,13 +3,15 @@
 It had one code for starts and gaps, which is now that of a start, and no openings.
 """
 
+from functools import cached_property
+
 from .._kernels.keys import Packing
 from .._utils.checks import MAX_DEPTH, check_integer
 from .fields import Attributes
 
 
 class _OneBreakPacking(Packing):
-    @property
+    @cached_property
     def bits(self) -> int:
         return self.size.bit_length()
 

@@ -58,7 +58,8 @@ def _log_bayes_factors(tree: Tree, nodes: np.ndarray, counts: csr_array) -> np.n
     Their own has a Dirichlet prior centred on the node's, of unknown strength.
     """
     firsts, owners = counts.indptr[:-1], np.repeat(nodes, np.diff(counts.indptr))
-    pooled = tree.as_matrix(tree.counts)[owners, counts.indices] / tree.totals[owners]
+    transitions = tree.shape.find_transitions(owners, counts.indices)
+    pooled = tree.counts[transitions] / tree.totals[owners]
     strengths = _STRENGTHS[:, np.newaxis]
     terms = log_rising(strengths * pooled, counts.data) - counts.data * np.log(pooled)
     factors = np.add.reduceat(terms, firsts, axis=1)

@@ -26,14 +26,21 @@ class Path:
         return tolerance(self.tree.n_symbols)
 
     @cached_property
+    def _arrivals(self) -> np.ndarray:
+        """The nodes in the order in which a falling cutoff adds them."""
+        return np.argsort(-self.thresholds)
+
+    @cached_property
     def sibling_order(self) -> np.ndarray:
-        """The nodes, with siblings in the order in which a falling cutoff adds them."""
-        return np.lexsort((-self.thresholds, self.tree.parent))
+        """The nodes, with siblings together in their order of arrival."""
+        arrivals, n_nodes = self._arrivals, np.int64(len(self.tree))
+        keys = self.tree.parent[arrivals] * n_nodes + np.arange(n_nodes)
+        return arrivals[np.sort(keys) % n_nodes]
 
     @cached_property
     def table(self) -> dict[str, np.ndarray]:
         """The smallest cutoff that gives each tree, with its size and fit."""
-        tree, arrivals = self.tree, np.argsort(-self.thresholds)
+        tree, arrivals = self.tree, self._arrivals
         gaps = -np.diff(self.thresholds[arrivals], append=-np.inf)
         ends = np.flatnonzero(gaps > self.margin)[::-1]  # the last node of each tree
         increments = tree.increments(self.sibling_order, self._context_code())

@@ -54,7 +54,7 @@ class Predictor:
     def contexts_after(self, sequences: Sequences) -> Contexts:
         """What predicts the symbol after each sequence."""
         codes, ends = sequences.codes, sequences.offsets[1:]
-        nodes = nodes_at(self.tree.shape.automaton, codes, ends)
+        nodes = nodes_at(self.tree.shape.branches, codes, ends)
         return Contexts(nodes, scoring.are_truncated(self._scorer, nodes, codes, ends))
 
     def contexts_along(self, sequences: Sequences) -> Contexts:

@@ -7,8 +7,9 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from .._encoding import with_start
-from .._kernels.automaton import Automaton, build_automaton
+from .._kernels.automaton import Automaton, Branches, build_automaton
 from .._kernels.codes import START
+from .._kernels.jit import frozen
 from .._utils.checks import require_memory
 from .._utils.ranges import starts_of
 
@@ -56,6 +57,13 @@ class Shape:
         """The nodes that are openings."""
         return np.flatnonzero(self.symbol == self.size + START)
 
+    @property
+    def branches(self) -> Branches:
+        """The nodes alone as the kernels read them, which takes no linking."""
+        return Branches(
+            self.size, *map(frozen, (self.symbol, self.depth, self.child_starts))
+        )
+
     @cached_property
     def automaton(self) -> Automaton:
         """The shape as the kernels read it."""
@@ -88,21 +96,25 @@ class Shape:
             followers=self.followers[np.repeat(keep, lengths)],
         )
 
-    def with_transitions(
-        self, nodes: np.ndarray, symbols: np.ndarray
-    ) -> tuple["Shape", np.ndarray]:
-        """A shape that also has these transitions, and the place of each in it."""
-        size = np.int64(self.size)
-        wanted, keys = nodes * size + symbols, self.transition_nodes * size + self.followers
-        new = wanted
-        while len(new := np.setdiff1d(new, keys)):
-            keys = np.sort(np.append(keys, new))
-            new = self.parent[new // size] * size + new % size
-        if len(keys) == len(self.followers):
-            return self, np.searchsorted(keys, wanted)
-        starts = starts_of(np.bincount(keys // size, minlength=len(self)))
-        wider = replace(self, starts=starts, followers=(keys % size).astype(np.int32))
-        return wider, np.searchsorted(keys, wanted)
+    def find_transitions(self, nodes: np.ndarray, symbols: np.ndarray) -> np.ndarray:
+        """The place of each of some transitions that the shape has."""
+        return np.searchsorted(self._keys(), nodes * np.int64(self.size) + symbols)
+
+    def with_transitions(self, nodes: np.ndarray, symbols: np.ndarray) -> "Shape":
+        """Add transitions that the shape lacks, also to the nodes' ancestors."""
+        if not len(nodes):
+            return self
+        size, found = np.int64(self.size), [self._keys()]
+        while len(nodes):
+            found.append(nodes * size + symbols)
+            nodes, symbols = self.parent[nodes[nodes > 0]], symbols[nodes > 0]
+        keys = np.sort(np.concatenate(found))
+        nodes, followers = np.divmod(keys[np.diff(keys, prepend=-1) > 0], size)
+        starts = starts_of(np.bincount(nodes, minlength=len(self)))
+        return replace(self, starts=starts, followers=followers.astype(np.int32))
+
+    def _keys(self) -> np.ndarray:
+        return self.transition_nodes * np.int64(self.size) + self.followers
 
     def with_openings(self, followers: csr_array) -> tuple["Shape", np.ndarray]:
         """Add an opening below each node that has a filled row in a matrix.

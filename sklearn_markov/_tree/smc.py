@@ -10,7 +10,7 @@ from sklearn.utils import gen_batches
 
 from .._counting.on_tree import count_on
 from .._encoding import Sequences, label_codes
-from .._kernels.sampling import Blocks, resample_blocks
+from .._kernels.sampling import Blocks, index_blocks, resample_blocks
 from .._kernels.sketch import fingerprints
 from .._utils.checks import require_memory
 from .._utils.parallel import map_seeds
@@ -24,7 +24,7 @@ _EXPONENT = 0.9
 _LEVEL = 0.01
 _NO_GAIN = 1e-12  # but for rounding
 _ENOUGH_BLOCKS = 50
-_SYMBOLS_AT_A_TIME = 1 << 16  # stay in the cache
+_SYMBOLS_AT_A_TIME = 1 << 18
 
 
 def renewal_word(
@@ -126,7 +126,7 @@ def _cut_blocks(sequences: Sequences, renewal: np.ndarray) -> Blocks:
         chosen.append(members[first])
         chances.append(offset + sums / sums[-1])
     members, cumulative = np.concatenate(chosen), np.concatenate(chances)
-    return Blocks(sequences.size, codes, starts[members], ends[members], cumulative)
+    return index_blocks(sequences.size, codes, starts[members], ends[members], cumulative)
 
 
 def _scaled_gains(

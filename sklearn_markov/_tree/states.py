@@ -106,7 +106,7 @@ def as_histories(words: np.ndarray, size: int) -> Sequences:
 def nodes_of_words(shape: Shape, levels: Sequence[np.ndarray]) -> np.ndarray:
     """The deepest node that matches each word."""
     histories = (as_histories(words, shape.size) for words in levels)
-    found = [nodes_at(shape.automaton, h.codes, h.offsets[1:]) for h in histories]
+    found = [nodes_at(shape.branches, h.codes, h.offsets[1:]) for h in histories]
     return np.concatenate(found)
 
 

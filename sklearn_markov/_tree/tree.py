@@ -142,8 +142,9 @@ class Tree:
 
 def fill(shape: Shape, counts: TreeCounts) -> Iterator[Tree]:
     """A tree for each group that ``count_on`` counted, all with one shape."""
-    shape, places = shape.with_transitions(counts.nodes, counts.symbols)
-    matrix = counts.matrix
+    (matrix, nodes, symbols), new = counts, slice(len(shape.followers), None)
+    shape = shape.with_transitions(nodes[new], symbols[new])
+    places = shape.find_transitions(nodes, symbols)
     for lo, hi in pairwise(matrix.indptr):
         deepest = np.zeros(len(shape.followers))
         deepest[places[matrix.indices[lo:hi]]] = matrix.data[lo:hi]
