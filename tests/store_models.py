@@ -10,6 +10,7 @@ from sklearn_markov._storage import FORMAT
 
 X, y = texts(30)
 stated = VLMC.from_contexts({"": {"a": 0.5, "b": 0.25, "ç": 0.25}})
+with_openings = VLMC(end="$", max_depth=3).fit(["abç", "ab", "aab"] * 20)
 records = [
     (
         model,
@@ -19,7 +20,7 @@ records = [
         if hasattr(model, "partial_fit")
         else None,
     )
-    for model in [*(model.fit(X, y) for model in MODELS), stated]
+    for model in [*(model.fit(X, y) for model in MODELS), stated, with_openings]
 ]
 STORED.mkdir(exist_ok=True)
 with open(STORED / f"format_{FORMAT}.pickle", "xb") as file:

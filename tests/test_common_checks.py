@@ -45,6 +45,11 @@ DEFAULTS = [
 ]
 OPTIONS = [
     MarkovChain(0),
+    MarkovChain(end=-1),
+    VLMC(end=-1),
+    BayesianContextTree(end=-1),
+    MarkovOrderSelector(end=-1),
+    VLMC("bic"),
     MarkovChain(3, smoothing=0.5),
     VLMC("aic", max_depth=3),
     VLMC(1.0, smoothing="witten-bell"),

@@ -137,6 +137,13 @@ def test_cutoff_path():
         CutoffPathDisplay.from_estimator(MarkovChain(), X)
 
 
+def test_the_default_criterion_is_drawn_where_it_differs_from_bic():
+    sparse = make_markov_chain(1, 2_000, n_symbols=30, concentration=0.02, random_state=0)
+    model = VLMC().fit(sparse)
+    display = CutoffPathDisplay.from_estimator(model, sparse)
+    assert f"MDL: best at {len(model.contexts_)} contexts" in legend(display)
+
+
 def test_the_band_of_each_test_sits_at_the_next_order():
     selector = MarkovOrderSelector(max_order=3, n_surrogates=99, random_state=0).fit(X)
     display, results = OrderSelectionDisplay.from_estimator(selector), selector.results_

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.stats import entropy
 
-from sklearn_markov import VLMC, MarkovChain, VLMCClassifier
+from sklearn_markov import START, VLMC, MarkovChain, VLMCClassifier
 from sklearn_markov.datasets import make_markov_chain
 
 HALF = [0.5, 0.5]
@@ -99,3 +99,75 @@ def test_divergence_names_what_is_wrong_with_the_other_model():
         model.divergence_rate(MarkovChain().fit(["ab"]))
     with pytest.raises(TypeError, match="estimators_"):
         model.divergence_rate(VLMCClassifier().fit(["ab", "ba"], [0, 1]))
+
+
+FUNNEL = {"start": {"buy": 0.3, "quit": 0.7}, "buy": {"buy": 1}, "quit": {"quit": 1}}
+
+
+@pytest.mark.parametrize("initial", ["start", {"start": 1}, [0, 0, 1]])
+def test_a_key_that_no_row_names_is_one_symbol_and_may_open_sequences(initial):
+    assert VLMC.from_contexts(FUNNEL).alphabet_.tolist() == ["buy", "quit", "start"]
+    model = VLMC.from_contexts(FUNNEL, initial=initial)
+    np.testing.assert_allclose(
+        model.predict_proba([[], ["start"]]), [[0, 0, 1], [0.3, 0.7, 0]]
+    )
+    assert {x[0] for x in model.sample(50, 3, random_state=0)} == {"start"}
+    assert model.score_samples([["start", "buy"]]) == pytest.approx(np.log(0.3))
+    assert model.context_table()["context"][-1] == (START,)
+    assert model.contexts_ == [("buy",), ("quit",), ("start",)]
+
+
+def test_a_word_among_letters_is_one_symbol():
+    model = VLMC.from_contexts({"start": {"a": 1}, "a": {"t": 1}, "t": {"a": 1}})
+    assert model.alphabet_.tolist() == ["a", "start", "t"]
+
+
+def test_the_start_decides_where_a_reducible_chain_stays():
+    rows = {"a": {"a": 1}, "b": {"b": 0.5, "c": 0.5}, "c": {"b": 0.5, "c": 0.5}}
+    for initial, share in (("a", 0), ({"a": 0.75, "b": 0.25}, 0.25)):
+        rate = VLMC.from_contexts(rows, initial=initial).entropy_rate()
+        assert rate == pytest.approx(share * np.log(2), abs=1e-4)
+
+
+def test_a_stated_end_needs_no_context():
+    rows = {"a": {"a": 0.5, "$": 0.5}}
+    with pytest.raises(ValueError, match="name that symbol as end"):
+        VLMC.from_contexts(rows)
+    model = VLMC.from_contexts(rows, initial="a", end="$")
+    assert model.score_samples(["a", "aaa"]) == pytest.approx(np.log([1 / 2, 1 / 8]))
+    assert np.mean(list(map(len, model.sample(2_000, random_state=0)))) == pytest.approx(
+        2, 0.1
+    )
+    assert model.entropy_rate() == pytest.approx(np.log(2) * 2 / 3)
+    with pytest.raises(ValueError, match=r"incomplete.*'b'"):
+        VLMC.from_contexts({"a": {"b": 0.5, "$": 0.5}}, initial="a", end="$")
+
+
+def test_a_table_with_openings_rebuilds_its_model():
+    fitted = VLMC(end="$").fit(["ab"] * 100 + ["xac"] * 9 + ["yad"] * 50)
+    table, size = fitted.context_table(), len(fitted.alphabet_)
+    rows = zip(
+        table["context"][::size], table["probability"].reshape(-1, size), strict=True
+    )
+    rebuilt = VLMC.from_contexts(
+        dict(rows), end="$", alphabet=fitted.alphabet_, nested=True
+    )
+    X = fitted.sample(200, random_state=0)
+    np.testing.assert_allclose(rebuilt.score_samples(X), fitted.score_samples(X))
+
+
+@pytest.mark.parametrize(
+    ("more", "initial", "message"),
+    [
+        ({}, "strat", "'strat' is not in the alphabet"),
+        ({}, {"start": 0.5}, "initial must have.*sum is 0.5"),
+        ({}, [1, 0], "initial has 2 probabilities for the 3"),
+        ({START: {"buy": 1}}, "start", "twice"),
+        ({(START, "buy", "quit"): {"buy": 1}}, None, "START and then the end of some"),
+        ({("buy", START): {"buy": 1}}, None, "START and then the end of some"),
+        ({"buy": {START: 1}}, None, "no symbol"),
+    ],
+)
+def test_inconsistent_starts_are_refused(more, initial, message):
+    with pytest.raises(ValueError, match=message):
+        VLMC.from_contexts(FUNNEL | more, initial=initial)

@@ -1,3 +1,4 @@
+import inspect
 import io
 import pickle
 import pickletools
@@ -17,6 +18,7 @@ from sklearn_markov import (
     VLMCClassifier,
     VLMCClassifierCV,
 )
+from sklearn_markov._storage.state import FORMAT, digest
 from sklearn_markov.datasets import make_markov_chain
 
 pytestmark = [
@@ -100,6 +102,54 @@ def test_file_names_nothing_private_and_holds_no_data(model):
     assert "sklearn_markov." not in listing.getvalue()
 
 
+@pytest.mark.parametrize("cls", list(dict.fromkeys(map(type, MODELS))), ids=repr)
+def test_a_public_name_does_not_hide_the_source(cls):
+    assert cls.__module__ == "sklearn_markov"
+    assert inspect.getsource(cls).startswith(f"class {cls.__name__}(")
+
+
+@every_way
+def test_openings_ends_and_stated_models_round_trip(store, tmp_path):
+    X = [["S", 1, 2], ["S", 2]] * 50
+    stated = VLMC.from_contexts({"S": {1: 1}, 1: {1: 0.5, 2: 0.5}}, initial="S", end=2)
+    for model in (VLMC(end=("the", "end")).fit(X), stated):
+        restored = store(model, tmp_path / f"model{len(model.alphabet_)}")
+        assert restored.predict([[]]).tolist() == ["S"]
+        np.testing.assert_array_equal(restored.score_samples(X), model.score_samples(X))
+
+
+class Subclass(VLMC):
+    def __init__(self, name, depth=2):
+        super().__init__(max_depth=depth)
+        self.name, self.depth = name, depth
+
+
+def test_subclasses_unfitted_models_and_attributes_of_users_round_trip():
+    model = Subclass("mine")
+    model.note = ["kept"]
+    assert vars(pickle.loads(pickle.dumps(model))) == vars(model) | {"_cache": {}}
+    restored = pickle.loads(pickle.dumps(model.fit(["aab" * 9])))
+    assert (restored.name, restored.note, restored.max_depth) == ("mine", ["kept"], 2)
+    assert restored.contexts_ == model.contexts_
+
+
+def test_a_missing_parameter_takes_its_default_and_an_unknown_one_is_refused():
+    state = MarkovChain(2, smoothing=0).fit(["abab"]).__getstate__()
+    del state["parameters"]["smoothing"]
+    restored = MarkovChain.__new__(MarkovChain)
+    restored.__setstate__(state | {"digest": digest(state["parameters"], state["fit"])})
+    assert restored.get_params() == MarkovChain(2).get_params()
+    state["parameters"]["colour"] = "red"
+    with pytest.raises(ValueError, match=r"colour.*Upgrade"):
+        restored.__setstate__(state | {"digest": digest(state["parameters"], state["fit"])})
+
+
+def test_memory_maps_are_not_copied(tmp_path):
+    restored = through_memory_map(MarkovChain(2).fit(texts(99)[0]), tmp_path / "model")
+    for array in (restored._tree.counts, restored._tree.parent, restored._words.keys):
+        assert isinstance(array, np.memmap)
+
+
 def test_newer_format_is_refused(monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr("sklearn_markov._storage.state.FORMAT", 99)
@@ -108,7 +158,7 @@ def test_newer_format_is_refused(monkeypatch):
         pickle.loads(stored)
 
 
-@pytest.mark.parametrize("version", range(1, 2))
+@pytest.mark.parametrize("version", range(1, FORMAT + 1))
 def test_models_of_every_released_format_open_whole(version):
     """A fixture holds fitted models with what they gave when they were stored."""
     X, y, records = pickle.loads((STORED / f"format_{version}.pickle").read_bytes())
@@ -119,3 +169,25 @@ def test_models_of_every_released_format_open_whole(version):
         assert repr(clone(model)) == repr(model)
         if score_after_more is not None:
             assert model.partial_fit(X, y).score(X, y) == pytest.approx(score_after_more)
+
+
+def test_format_1_keeps_its_contexts_counts_and_predictions():
+    """These models had many short sequences, gaps, weights and seven symbols."""
+    X, _, records = pickle.loads((STORED / "format_1_events.pickle").read_bytes())
+    whole = [x for x in X if None not in x]
+    for model, scores, table in records:
+        restored = pickle.loads(pickle.dumps(model))  # now in the present format
+        found = getattr(restored, "score_samples", restored.predict_proba)(whole)
+        np.testing.assert_allclose(found, scores, rtol=1e-9)
+        for name, column in table.items():
+            assert restored.context_table()[name].tolist() == column
+
+
+def test_a_model_of_format_1_learns_starts_from_its_next_part():
+    X, _, records = pickle.loads((STORED / "format_1_events.pickle").read_bytes())
+    whole, chain = [x for x in X if None not in x], records[0][0]
+    expected = MarkovChain(2).fit(whole + whole[:9]).predict_proba([[], *whole])
+    assert chain.predict_proba([[]]).max() < 0.5 < expected[0].max()
+    np.testing.assert_allclose(
+        chain.partial_fit(whole[:9]).predict_proba([[], *whole]), expected
+    )

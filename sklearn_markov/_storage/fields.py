@@ -67,7 +67,7 @@ def read_fit(cls: type, stored: Attributes) -> Attributes:
         if key in stored or not field.is_optional:
             try:
                 fit[name] = field.read(stored[key], fit)
-            except (TypeError, ValueError) as error:
+            except (AttributeError, TypeError, ValueError) as error:
                 raise ValueError(f"in its {key}, {str(error).rstrip('.')}") from error
     return fit
 
@@ -98,8 +98,15 @@ def _integer(low: int, high: int | None = None) -> Field:
     return Field(lambda value, fit: check_integer("the value", value, low, high))
 
 
+def _write_labels(labels: np.ndarray) -> Any:
+    # NumPy crashes on unpickling an array of objects whose length is damaged.
+    return labels.tolist() if labels.dtype == object else labels
+
+
 def _labels(value: Any, fit: Attributes) -> np.ndarray:
-    labels = _array(value, getattr(value, "dtype", object), None)
+    if isinstance(value, list):
+        value = np.fromiter(value, object, len(value))
+    labels = _array(value, value.dtype, None)
     require(0 < len(labels) == len(set(labels.tolist())), "the labels are not distinct")
     return labels
 
@@ -219,7 +226,7 @@ def _terms(value: Attributes, fit: Attributes) -> ClassTerms:
 
 
 _INPUT = {
-    "alphabet_": Field(_labels),
+    "alphabet_": Field(_labels, _write_labels),
     "_is_closed": _instance(bool),
     "_end": Field(_end, is_optional=True),
     "_is_text": Field(_is_text),
@@ -232,7 +239,10 @@ _MODEL = _INPUT | {
     "n_parameters_": _integer(0),
     "log_likelihood_": _instance(Real),
 }
-_CLASSIFIER = _INPUT | {"classes_": Field(_labels), "class_log_prior_": Field(_by_class)}
+_CLASSIFIER = _INPUT | {
+    "classes_": Field(_labels, _write_labels),
+    "class_log_prior_": Field(_by_class),
+}
 _FIELDS = {
     "MarkovChain": {**_MODEL, "_words": Field(_words, _write_words)},
     "VLMC": {

@@ -117,13 +117,17 @@ class EvidenceDisplay(Display):
             raise ValueError(
                 f"X has {len(rows):,} sequences, and the plot shows one. Pass it as [x]."
             )
+        symbols = list(rows[0])
         if isinstance(chosen, SequenceClassifier):
             values, intercept, classes = _log_odds(chosen, rows, classes)
         elif classes is None:
-            values, intercept = -as_sequence_model(estimator).score_positions(rows)[0], 0.0
+            model = as_sequence_model(estimator)
+            values, intercept = -model.score_positions(rows)[0], 0.0
+            if model._end is not None:
+                symbols.insert(len(values) - 1, model._end)
         else:
             raise ValueError("classes applies only to a classifier. Leave it out.")
-        symbols = list(rows[0])[: len(values)]  # without padding
+        del symbols[len(values) :]  # padding
         display = cls(values, symbols, classes=classes, intercept=intercept)
         return display.plot(ax, start=start, stop=stop, cumulative=cumulative)
 
