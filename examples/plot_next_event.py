@@ -21,30 +21,36 @@ shop = VLMC.from_contexts(
         ("offer",): {"cart": 0.6, "home": 0.4},
         ("search", "cart"): {"pay": 0.8, "home": 0.2},
         ("offer", "cart"): {"pay": 0.2, "home": 0.8},
-        ("pay",): {"home": 1},
-    }
+        ("pay",): {"home": 0.2, "leave": 0.8},
+    },
+    initial="home",
+    end="leave",
 )
 rows = [
     (visit, time, event)
-    for visit, events in enumerate(shop.sample(500, 20, random_state=0))
+    for visit, events in enumerate(shop.sample(500, 1_000, random_state=0))
     for time, event in enumerate(events)
 ]
 log = pd.DataFrame(rows, columns=["visit", "time", "event"])
 log.head()
 
 # %%
-# One list of events for each visit, in order of time, is all that a model needs.
+# One list of events for each visit, in order of time, is all that a model needs. It
+# learns how visits open and, given a name for that, where they end.
 visits = log.sort_values("time", kind="stable").groupby("visit")["event"].agg(list)
 
-for model in (MarkovChain(1), VLMC(), BayesianContextTree()):
+for make in (MarkovChain, VLMC, BayesianContextTree):
+    model = make(end="leave")
     perplexity = np.exp(-cross_val_score(model, visits).mean())
-    print(f"{model!r:24} held-out perplexity {perplexity:.3f}")
+    print(f"{model!r:32} held-out perplexity {perplexity:.3f}")
 
 # %%
-model = VLMC().fit(visits)
-histories = [["home", "search", "cart"], ["home", "offer", "cart"]]
+model = VLMC(end="leave").fit(visits)
+histories = [[], ["home", "search", "cart"], ["home", "offer", "cart"]]
 chances = pd.DataFrame(
-    model.predict_proba(histories), [" > ".join(h) for h in histories], model.alphabet_
+    model.predict_proba(histories),
+    [" > ".join(h) or "(start)" for h in histories],
+    model.alphabet_,
 )
 chances.T.plot.bar(ylabel="Probability of the next event", rot=0)
 plt.show()

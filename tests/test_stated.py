@@ -144,7 +144,7 @@ def test_a_stated_end_needs_no_context():
 
 
 def test_a_table_with_openings_rebuilds_its_model():
-    fitted = VLMC(end="$").fit(["ab"] * 100 + ["xac"] * 9 + ["yad"] * 50)
+    fitted = VLMC(end="$").fit(["ab", "xac", "yad"], sample_weight=[100, 9, 50])
     table, size = fitted.context_table(), len(fitted.alphabet_)
     rows = zip(
         table["context"][::size], table["probability"].reshape(-1, size), strict=True

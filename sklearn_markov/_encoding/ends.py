@@ -34,13 +34,9 @@ def end_code(end: Any, alphabet: np.ndarray) -> int | None:
 
 def with_ends(sequences: Sequences, end: Any) -> Sequences:
     """Add the end symbol after each sequence that has weight, unless it is there."""
-    if end is None:
+    if (code := end_code(end, sequences.alphabet)) is None:
         return sequences
-    code, codes, offsets = (
-        end_code(end, sequences.alphabet),
-        sequences.codes,
-        sequences.offsets,
-    )
+    codes, offsets = sequences.codes, sequences.offsets
     has_ended = codes[offsets[1:] - 1] == code
     if np.count_nonzero(codes == code) > np.count_nonzero(has_ended):
         raise ValueError(

@@ -167,6 +167,6 @@ def label_codes(labels: Sequence[Any], alphabet: np.ndarray) -> np.ndarray:
 
 def with_start(alphabet: np.ndarray) -> np.ndarray:
     """The labels of the codes that a context can hold, as objects."""
-    labels = np.append(alphabet.astype(object), None)
-    labels[-1] = START
+    labels = np.empty(len(alphabet) + 1, object)
+    labels[:-1], labels[-1] = alphabet.astype(object), START
     return labels
