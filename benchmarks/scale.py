@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 
 import inputs
+import joblib
 import numpy as np
 from measure import best_time, in_new_process, measure_python, megabytes
 
@@ -79,6 +80,15 @@ def whole_process(name, X, models):
             )
 
 
+def loading():
+    x = np.random.default_rng(SEED).integers(4, size=10**7, dtype=np.uint8)
+    with tempfile.NamedTemporaryFile() as file:
+        joblib.dump(MarkovChain(11).fit([x]), file.name)
+        seconds = best_time(lambda: joblib.load(file.name, mmap_mode="r"))
+        size = Path(file.name).stat().st_size / 1e6
+    print(f"Loading a model of {size:.0f} MB as a memory map: {seconds:.2f} s")
+
+
 def large_input():
     with suppress(OSError):  # unless the corpus is not in the cache
         whole_process("The Brazilian rhythm corpus", inputs.folha(), [VLMC()])
@@ -108,5 +118,5 @@ def start_up():
 
 
 if __name__ == "__main__":
-    for part in (start_up, threads, large_input, growth):
+    for part in (start_up, threads, large_input, loading, growth):
         part()

@@ -41,10 +41,8 @@ def learn_openings(
     factors[nodes] = _log_bayes_factors(tree, nodes, counts[nodes])
     # The more openings a node has, and the earlier they are, the likelier it differs.
     prior = totals[nodes] / (1.0 + tree.shape.depth[nodes]) ** 2
-    if (
-        np.logaddexp.reduce(factors[nodes] + np.log(prior / prior.sum()))
-        < _LEAST_LOG_FACTOR
-    ):
+    log_factor = np.logaddexp.reduce(factors[nodes] + np.log(prior / prior.sum()))
+    if log_factor < _LEAST_LOG_FACTOR:
         return None
     is_kept = has_children | (factors >= _LEAST_LOG_FACTOR)
     counts.data *= np.repeat(is_kept, np.diff(counts.indptr))

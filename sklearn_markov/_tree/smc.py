@@ -1,11 +1,10 @@
 """The smallest maximizer criterion of Galves et al. (2012)."""
 
-import warnings
 from typing import Any
 
 import numpy as np
 from scipy.optimize import isotonic_regression
-from scipy.stats import ttest_ind
+from scipy.stats import ttest_ind_from_stats
 from sklearn.utils import gen_batches
 
 from .._counting.on_tree import count_on
@@ -168,6 +167,8 @@ def _resampled_gains(
 
 def _falls(small: np.ndarray, large: np.ndarray) -> np.ndarray:
     """One-sided t-tests that the scaled gain is lower on the larger resamples."""
-    with warnings.catch_warnings(action="ignore"):  # about gains that never vary
-        pvalues = ttest_ind(small, large, alternative="greater").pvalue
+    first, second = (
+        (g.mean(axis=0), g.std(axis=0, ddof=1), len(g)) for g in (small, large)
+    )
+    pvalues = ttest_ind_from_stats(*first, *second, alternative="greater").pvalue
     return (pvalues < _LEVEL) | (large.max(axis=0) < _NO_GAIN)
