@@ -66,6 +66,14 @@ def test_sampling_stops_at_the_end_and_leaves_it_out(model):
     assert model.sample(2_000, 9, 0, prefix="aab").count("") > 600
 
 
+@every_model
+def test_a_history_that_has_ended_stays_so(model):
+    model = with_end(model, "$").fit(WORDS)
+    assert model.predict(["a$", "aa"]).tolist() == ["$", "b"]
+    assert model.predict_proba(["a$"]).tolist() == [[1, 0, 0]]
+    assert model.sample(2, random_state=0, prefix="a$") == ["", ""]
+
+
 def test_samples_keep_the_type_of_the_symbols():
     model = MarkovChain(end="end").fit([[2, 10, 1]] * 50)
     assert model.alphabet_.tolist() == [1, 2, 10, "end"]
@@ -140,7 +148,7 @@ def test_rates_are_per_symbol_of_whole_sequences(model, n_copies):
 def test_mistakes_are_named_and_keep_the_fit(model):
     model = with_end(model, "$").fit(WORDS)
     expected = model.score(WORDS)
-    for call in (model.fit, model.score):
+    for call in (model.fit, model.score, model.predict):
         with pytest.raises(ValueError, match=r"end='\$' occurs in the middle"):
             call(["a$b"])
     with pytest.raises(ValueError, match="No sequence in X has two symbols"):

@@ -1,6 +1,7 @@
 """Models from stated probabilities, and long-run rates."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.stats import entropy
 
@@ -104,7 +105,9 @@ def test_divergence_names_what_is_wrong_with_the_other_model():
 FUNNEL = {"start": {"buy": 0.3, "quit": 0.7}, "buy": {"buy": 1}, "quit": {"quit": 1}}
 
 
-@pytest.mark.parametrize("initial", ["start", {"start": 1}, [0, 0, 1]])
+@pytest.mark.parametrize(
+    "initial", ["start", {"start": 1}, [0, 0, 1], pd.Series({"start": 1})]
+)
 def test_a_key_that_no_row_names_is_one_symbol_and_may_open_sequences(initial):
     assert VLMC.from_contexts(FUNNEL).alphabet_.tolist() == ["buy", "quit", "start"]
     model = VLMC.from_contexts(FUNNEL, initial=initial)
@@ -133,6 +136,8 @@ def test_a_stated_end_needs_no_context():
     rows = {"a": {"a": 0.5, "$": 0.5}}
     with pytest.raises(ValueError, match="name that symbol as end"):
         VLMC.from_contexts(rows)
+    with pytest.raises(ValueError, match="Pass initial"):
+        VLMC.from_contexts(rows, end="$")
     model = VLMC.from_contexts(rows, initial="a", end="$")
     assert model.score_samples(["a", "aaa"]) == pytest.approx(np.log([1 / 2, 1 / 8]))
     assert np.mean(list(map(len, model.sample(2_000, random_state=0)))) == pytest.approx(

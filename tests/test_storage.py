@@ -118,6 +118,22 @@ def test_openings_ends_and_stated_models_round_trip(store, tmp_path):
         np.testing.assert_array_equal(restored.score_samples(X), model.score_samples(X))
 
 
+def test_values_that_skops_returns_changed_are_no_damage():
+    skops = pytest.importorskip("skops.io")
+    X, letters = ["aab", "abb"] * 10, np.array([[b"a", b"b", b"c"]] * 9)
+    models = [
+        VLMCClassifierCV(class_weight={False: 1, True: 2}).fit(X, [False, True] * 10),
+        MarkovChain(alphabet=list(letters[0]), end=letters[0, 2]).fit(letters),
+        VLMC(np.longdouble(2), smoothing=np.longdouble(1)).fit(X),
+        BayesianContextTree(np.int8(2), beta=np.float32(0.7)).fit(X),
+        MarkovChain().fit([np.arange(9).astype("M8[D]")[[0, 1, 0]]]),
+    ]
+    for model in models:
+        stored = skops.dumps(model)
+        restored = skops.loads(stored, trusted=skops.get_untrusted_types(data=stored))
+        assert restored.alphabet_.tolist() == model.alphabet_.tolist()
+
+
 class Subclass(VLMC):
     def __init__(self, name, depth=2):
         super().__init__(max_depth=depth)

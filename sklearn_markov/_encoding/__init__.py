@@ -7,6 +7,7 @@ from .ends import (
     check_end,
     drawn_labels,
     end_code,
+    have_ended,
     including_end,
     with_ends,
 )
@@ -37,6 +38,7 @@ __all__ = [
     "encode_new",
     "encode_training",
     "end_code",
+    "have_ended",
     "including_end",
     "is_missing",
     "label_codes",

@@ -32,18 +32,25 @@ def end_code(end: Any, alphabet: np.ndarray) -> int | None:
     return None if end is None else int(label_codes([end], alphabet)[0])
 
 
+def have_ended(sequences: Sequences, end: Any) -> np.ndarray:
+    """Which sequences close with the end symbol, which may be nowhere else."""
+    if (code := end_code(end, sequences.alphabet)) is None:
+        return np.zeros(len(sequences), bool)
+    has_ended = sequences.codes[sequences.offsets[1:] - 1] == code
+    if np.count_nonzero(sequences.codes == code) > np.count_nonzero(has_ended):
+        raise ValueError(
+            f"end={end!r} occurs in the middle of a sequence of X. Choose a label that X "
+            "does not use, or split the sequences there."
+        )
+    return has_ended
+
+
 def with_ends(sequences: Sequences, end: Any) -> Sequences:
     """Add the end symbol after each sequence that has weight, unless it is there."""
     if (code := end_code(end, sequences.alphabet)) is None:
         return sequences
     codes, offsets = sequences.codes, sequences.offsets
-    has_ended = codes[offsets[1:] - 1] == code
-    if np.count_nonzero(codes == code) > np.count_nonzero(has_ended):
-        raise ValueError(
-            f"end={end!r} occurs in the middle of a sequence of X. Choose a label that X "
-            "does not use, or split the sequences there."
-        )
-    is_open = ~has_ended & (sequences.each_weight > 0)
+    is_open = ~have_ended(sequences, end) & (sequences.each_weight > 0)
     return replace(
         sequences,
         codes=np.insert(codes, offsets[1:][is_open], code),

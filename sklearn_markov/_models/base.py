@@ -16,6 +16,7 @@ from .._encoding import (
     drawn_labels,
     encode_new,
     end_code,
+    have_ended,
     read_batch,
 )
 from .._tree.fit import FittedTree
@@ -120,7 +121,10 @@ class SequenceModel(DensityMixin, SequenceEstimator):
         """
         sequences = self._read_histories(X)
         predictor = self._predictor()
-        return self.alphabet_[predictor.most_likely(predictor.contexts_after(sequences))]
+        codes = predictor.most_likely(predictor.contexts_after(sequences))
+        if (has_ended := have_ended(sequences, self._end)).any():
+            codes[has_ended] = self._end_code()
+        return self.alphabet_[codes]
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Compute the distribution of the symbol that follows each sequence.
@@ -138,7 +142,10 @@ class SequenceModel(DensityMixin, SequenceEstimator):
         """
         sequences = self._read_histories(X)
         predictor = self._predictor()
-        return predictor.distributions(predictor.contexts_after(sequences))
+        rows = predictor.distributions(predictor.contexts_after(sequences))
+        if (has_ended := have_ended(sequences, self._end)).any():
+            rows[has_ended] = np.arange(rows.shape[1]) == self._end_code()
+        return rows
 
     def predict_proba_positions(self, X: Any) -> list[np.ndarray]:
         """Compute the distribution predicted for each position from its past.
@@ -215,6 +222,7 @@ class SequenceModel(DensityMixin, SequenceEstimator):
             128 * n_sequences, f"Drawing {n_sequences:,} sequences", "Draw fewer"
         )
         seeds, end = draw_seeds(random_state, n_sequences), self._end_code()
+        length = 0 if have_ended(history, self._end)[0] else length
         drawn = self._predictor().sample(history.codes[:-1], length, seeds, end)
         return decode(*drawn, drawn_labels(self.alphabet_, end), as_text=self._is_text)
 

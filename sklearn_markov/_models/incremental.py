@@ -159,12 +159,12 @@ def merge_models(models: Iterable[_Mergeable]) -> _Mergeable:
         )
     for model in models:
         check_is_fitted(model)
-        model._check_same_end(getattr(first, "end", None))
         if _settings(model) != _settings(first):
             raise ValueError(
                 f"Only models with the same parameters merge, got {first!r} and "
                 f"{model!r}. Fit a clone of one estimator on each shard."
             )
+        model._check_same_end(getattr(model, "end", None))
     # What the shards disagree on, such as their width, the whole does not have.
     shared = set.intersection(*(set(model._traits().items()) for model in models))
     traits = {"_is_text": False} | dict(shared)

@@ -159,7 +159,7 @@ class VLMC(CountingModel):
             begins with ``START`` is an opening, as in ``context_table``.
         initial : label, dict or list, default=None
             The symbol with which every sequence opens, or the distribution of the
-            first symbol. By default, the stationary one.
+            first symbol. By default, the stationary one; with ``end`` it must be given.
         end : label, default=None
             The symbol at which sequences stop. It needs no context.
         alphabet : iterable, default=None

@@ -63,7 +63,9 @@ def read_state(cls: type, state: Any) -> Attributes:
 
 def digest(parameters: Attributes, fit: Attributes) -> int:
     """A checksum of the numbers, strings and arrays, whichever library stored them."""
-    return zlib.crc32(json.dumps([parameters, fit], default=_plain, skipkeys=True).encode())
+    # Other parameters are the user's own objects, which skops may not return exactly.
+    plain = {k: v for k, v in parameters.items() if isinstance(v, int | float | str | None)}
+    return zlib.crc32(json.dumps([plain, fit], default=_plain, skipkeys=True).encode())
 
 
 def _parts(cls: type, state: Attributes) -> tuple[Attributes, Attributes, Attributes]:
@@ -95,7 +97,11 @@ def _defaults(cls: type) -> Attributes:
 
 def _plain(value: Any) -> Any:
     """What stands for a value that JSON cannot write."""
-    if isinstance(value, np.ndarray | np.generic):
+    if isinstance(value, bytes):
+        return value.hex()
+    if isinstance(value, np.floating | np.integer | np.bool_):
+        return value.astype(float).item()
+    if isinstance(value, np.ndarray):
         if value.dtype.hasobject:
             return value.tolist()
         array = np.ascontiguousarray(value, value.dtype.newbyteorder("<"))
@@ -104,7 +110,5 @@ def _plain(value: Any) -> Any:
             array.shape,
             zlib.crc32(array.reshape(-1).view(np.uint8).data),
         )
-    if isinstance(value, bytes):
-        return value.hex()
     # A model inside another has its own checksum; this much pins it to its place.
     return getattr(value, "__dict__", {}).get("log_likelihood_")

@@ -49,6 +49,11 @@ def stated_tree(
         )
 
     shape, nodes = _shape_of(words, symbols)
+    if end is not None and not {(), (START,)} & set(words):
+        raise ValueError(
+            "Sequences that end have no long run to open in. Pass initial: their first "
+            "symbol, or its distribution."
+        )
     if not nested and shape.complete[nodes].any():
         raise ValueError(_describe_overlap(words, int(shape.complete[nodes].argmax())))
     is_inner = np.ones(len(shape), bool)
@@ -128,6 +133,10 @@ def _codes(labels: list[Any], alphabet: np.ndarray) -> np.ndarray:
 
 
 def _distribution(name: str, stated: Any, alphabet: np.ndarray) -> np.ndarray:
+    if hasattr(stated, "index") and hasattr(stated, "items"):  # a Series may be labelled
+        stated = (
+            dict(stated.items()) if set(stated.index) <= set(alphabet.tolist()) else stated
+        )
     if isinstance(stated, Mapping):
         if START in stated:
             raise ValueError(f"{name} gives START a probability, but it is no symbol.")

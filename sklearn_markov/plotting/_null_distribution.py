@@ -6,9 +6,11 @@ import numpy as np
 from scipy.stats import chi2
 from sklearn.utils.validation import check_is_fitted
 
+from .._encoding import encode_training, read_batch
 from .._export.names import counted
 from .._utils.checks import check_integer
-from ..stats import MarkovTestResult, order_test
+from ..stats import MarkovTestResult
+from ..stats._order_test import run_order_test
 from ._base import Display, add_legend, axes_size, font_size
 from ._order_selection import check_selector
 
@@ -118,7 +120,9 @@ class NullDistributionDisplay(Display):
             "random_state",
             "verbose",
         )
-        result = order_test(X, order, **{name: getattr(selector, name) for name in names})
+        sequences = encode_training(read_batch(X, allow_bare=True), end=selector.end)
+        settings = {name: getattr(selector, name) for name in names}
+        result = run_order_test(sequences, order, stop_after=None, **settings)
         return cls.from_result(result, bins=bins, ax=ax)
 
     def plot(self, ax: Any = None, *, bins: int = 30) -> Self:

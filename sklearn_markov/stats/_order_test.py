@@ -85,12 +85,36 @@ def order_test(
     >>> order_test("aabb" * 50, 2, strategy="chi2").pvalue
     1.0
     """
+    return run_order_test(
+        read_data(x)[1],
+        order,
+        strategy,
+        n_surrogates,
+        circular,
+        stop_after,
+        n_jobs,
+        random_state,
+        verbose,
+    )
+
+
+def run_order_test(
+    sequences: Sequences,
+    order: int,
+    strategy: str,
+    n_surrogates: int,
+    circular: bool,
+    stop_after: int | None,
+    n_jobs: int | None,
+    random_state: RandomState,
+    verbose: bool,
+) -> MarkovTestResult:
+    """``order_test`` on encoded data."""
     check_choice("strategy", strategy, TESTS)
     order = check_integer("order", order, 0, MAX_DEPTH - 1)
     check_integer("n_surrogates", n_surrogates, 1, MAX_SURROGATES)
     if stop_after is not None:
         check_integer("stop_after", stop_after, 1)
-    _, sequences = read_data(x)
     words = words_of(sequences, order + 1, circular)
     require_history(words, order)
     test = OrderTest(strategy, n_surrogates, circular, stop_after, n_jobs, verbose)
