@@ -1,4 +1,5 @@
-import naive
+from collections import Counter, defaultdict
+
 import numpy as np
 import pytest
 from joblib import parallel_config
@@ -15,6 +16,16 @@ TRUTH = VLMC.from_contexts(
 )
 
 
+def _fit(x, positions, words):
+    """The log-likelihood of some positions, each at the longest word that precedes it."""
+    counts = defaultdict(Counter)
+    for i in positions:
+        if x[i] and x[i - 1]:
+            word = max((w for w in words if tuple(x[i - len(w) : i]) == w), key=len)
+            counts[word][x[i]] += 1
+    return sum(n * np.log(n / row.total()) for row in counts.values() for n in row.values())
+
+
 def test_resampled_gains_equal_naive():
     X = ["0110100010", "", "000110", "1"]
     sequences = encode_training(read_batch(X))
@@ -24,15 +35,18 @@ def test_resampled_gains_equal_naive():
     gains = _resampled_gains(path, cutoffs, blocks, 400, seeds)
 
     words = shape.words(np.arange(len(shape)), sequences.alphabet)
+    burn_in = shape.depth[-1]
     for seed, found in zip(seeds, gains, strict=True):
-        drawn = resample_blocks(blocks, 400, np.array([seed]))[:-1]
+        drawn = resample_blocks(blocks, burn_in + 1_200, np.array([seed]))[:-1]
         resample = [[{0: "0", 1: "1"}.get(code) for code in drawn]]
-        fits = [
-            naive.partition_log_likelihood(resample, set(words[path.thresholds > c + 1e-9]))
-            for c in cutoffs
-        ]
-        assert len(fits) > 3
-        assert found[1:] == pytest.approx(np.diff(fits), abs=1e-9)
+        for (lo, hi), part in zip([(0, 1), (1, 2), (2, 3), (0, 3)], found, strict=True):
+            counted = range(1 + burn_in + 400 * lo, 1 + burn_in + 400 * hi)
+            fits = [
+                _fit(resample[0], counted, set(words[path.thresholds > c + 1e-9]))
+                for c in cutoffs
+            ]
+            assert len(fits) > 3
+            assert part[1:] == pytest.approx(np.diff(fits), abs=1e-9)
     text = "".join(symbol or "|" for symbol in resample[0])
     assert set(text.split("1")[1:-1]) <= {
         "",
@@ -50,14 +64,29 @@ def test_resampled_gains_equal_naive():
 @pytest.mark.compiled
 @pytest.mark.parametrize("method", ["context", "ctm"])
 def test_finds_the_tree_and_its_renewal_symbol(method):
-    samples = TRUTH.sample(20, 5_000, random_state=0)
+    samples = TRUTH.sample(100, 5_000, random_state=0)
     models = [VLMC("smc", method=method, random_state=0).fit([x]) for x in samples]
-    assert sum(model.contexts_ == TRUTH.contexts_ for model in models) >= 14
-    assert sum(model.renewal_ == ("1",) for model in models) >= 18
+    assert sum(model.contexts_ == TRUTH.contexts_ for model in models) >= 85
+    assert sum(model.renewal_ == ("1",) for model in models) >= 95
     assert (
         VLMC(models[0].cutoff_, method=method).fit(samples[:1]).contexts_
         == models[0].contexts_
     )
+
+
+@pytest.mark.compiled
+def test_the_opening_does_not_matter():
+    truth = VLMC.from_contexts(
+        {"1": [1, 0], "10": [0.3, 0.7], "100": [0.2, 0.8], "000": [0.25, 0.75]}
+    )
+    samples = truth.sample(40, 20_000, prefix="1", random_state=0)
+    model = VLMC("smc", method="ctm", max_depth=6, random_state=0)
+    found = [
+        sum(model.fit([opening + x]).contexts_ == truth.contexts_ for x in samples)
+        for opening in ("0001", "0101", "1001")
+    ]
+    assert min(found) >= 28
+    assert max(found) - min(found) <= 2
 
 
 @pytest.mark.compiled

@@ -30,8 +30,8 @@ def word_rows(words: WordCounts) -> Rows:
     )
 
 
-def position_rows(sequences: Sequences, *, fully_sorted: bool) -> Rows:
-    """A row for each position, for trees of any depth.
+def position_rows(sequences: Sequences, *, fully_sorted: bool, n_given: int = 0) -> Rows:
+    """A row for each position with ``n_given`` symbols before it, for any depth.
 
     Words would have to be as long as the longest repeat (``benchmarks/counting.py``).
     Positions are sorted by as many symbols as fit in a key, and ties are resolved
@@ -56,6 +56,8 @@ def position_rows(sequences: Sequences, *, fully_sorted: bool) -> Rows:
         followers = codes[positions]
         keys = (followers.astype(np.int64) << position_bits) | positions
         keys = keys[followers < sequences.size]
+    if n_given:
+        keys = keys[sequences.has_history(n_given)[keys & (1 << position_bits) - 1]]
     return Rows(
         keys=keys[np.newaxis],
         text=codes,

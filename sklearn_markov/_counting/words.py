@@ -82,7 +82,11 @@ class WordCounts:
 
     def with_full_contexts(self) -> "WordCounts":
         """Only the words whose context has its full depth."""
-        return self.where(self.digit(self.depth - 1) < self.size) if self.depth else self
+        return self.with_history(self.depth)
+
+    def with_history(self, length: int) -> "WordCounts":
+        """Only the words whose context has at least this many symbols."""
+        return self.where(self.digit(length - 1) < self.size) if length else self
 
     @cached_property
     def shared(self) -> np.ndarray:

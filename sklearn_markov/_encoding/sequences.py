@@ -60,6 +60,11 @@ class Sequences:
         return np.diff(self.offsets - np.searchsorted(self.breaks, self.offsets))
 
     @property
+    def n_runs(self) -> np.ndarray:
+        """The number of unbroken stretches in each sequence, empty ones included."""
+        return np.diff(self.offsets) - self.lengths
+
+    @property
     def each_weight(self) -> np.ndarray:
         """The weight of each sequence."""
         return np.ones(len(self)) if self.weights is None else self.weights
@@ -95,9 +100,12 @@ class Sequences:
         prints = fingerprints(self.codes, self.ranks, self.offsets)
         return np.unique(prints, return_inverse=True)[1]
 
-    def has_history(self) -> np.ndarray:
-        """Which positions do not come straight after a break."""
-        return ~self.is_break(np.roll(self.codes, 1))
+    def has_history(self, length: int = 1) -> np.ndarray:
+        """Which positions have no break among the ``length`` codes before them."""
+        flags = np.ones(len(self.codes), bool)
+        for lag in range(1, length + 1):
+            flags[np.minimum(self.breaks + lag, len(flags) - 1)] = False
+        return flags
 
     def by_position(self, values: np.ndarray) -> np.ndarray:
         """Repeat a value for each sequence along ``codes``, less the final break."""

@@ -54,7 +54,7 @@ class VLMC(CountingModel):
         one that no context of the BIC tree reaches past; if there is none, the
         shortest such word.
     n_resamples : int, default=100
-        For ``"smc"``: how many resamples to draw at each of its two sizes.
+        For ``"smc"``: how many large resamples to draw. Each holds three small ones.
     n_jobs : int, default=None
         For ``"smc"``: how many joblib workers resample.
     random_state : int, RandomState, Generator or None, default=None
@@ -68,7 +68,8 @@ class VLMC(CountingModel):
         The contexts, oldest symbol first. With ``method="context"`` one may be a
         suffix of another: it then covers the histories that no longer one matches.
     cutoff_ : float
-        A number that gives this tree as ``cutoff``.
+        A number that gives this tree as ``cutoff``. A tree from ``"smc"``, which chooses
+        without the first symbols, may have none; this is then its cutoff without them.
     depth_ : int
         The length of the longest context.
     n_parameters_ : int

@@ -101,8 +101,9 @@ def _fit_by_resampling(
 ) -> FittedTree:
     selection = settings.selection
     renewal = renewal_word(source, selection, data, settings.renewal_symbol)
-    seeds = draw_seeds(settings.random_state, 2 * settings.n_resamples)
-    path = smallest_maximizer(source, selection, data, renewal, seeds, settings.n_jobs)
-    openings = learn_openings(path.tree, source)
+    seeds = draw_seeds(settings.random_state, settings.n_resamples)
+    tree, cutoff = smallest_maximizer(
+        source, selection, data, renewal, seeds, settings.n_jobs
+    )
     labels = tuple(data.alphabet[renewal].tolist())
-    return FittedTree(path.tree, openings, None, float(path.floor), labels)
+    return FittedTree(tree, learn_openings(tree, source), None, cutoff, labels)

@@ -1,6 +1,7 @@
 """Running the kernel that grows trees, and taking a tree out of what it grew."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -84,13 +85,14 @@ class Growth:
         return counts
 
 
-def grow(source: Source, rule: Rule) -> Growth:
-    """Grow the nodes that a rule keeps."""
+def grow(source: Source, rule: Rule, n_given: int = 0) -> Growth:
+    """Grow the nodes that a rule keeps, from the symbols with ``n_given`` before them."""
     if isinstance(source, WordCounts):
-        growth = grow_rows(word_rows(source), rule)
+        growth = grow_rows(word_rows(source.with_history(n_given)), rule)
     else:
-        growth = grow_rows(position_rows(source, fully_sorted=False), rule)
-        growth = growth or grow_rows(position_rows(source, fully_sorted=True), rule)
+        rows = partial(position_rows, source, n_given=n_given)
+        growth = grow_rows(rows(fully_sorted=False), rule)
+        growth = growth or grow_rows(rows(fully_sorted=True), rule)
     assert growth is not None
     return growth
 

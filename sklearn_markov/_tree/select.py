@@ -22,6 +22,7 @@ class Selection(NamedTuple):
     max_depth: int | None
     min_count: float
     scale: float = 1.0  # select as if there were this many times less data
+    n_given: int = 0  # symbols after each break that serve only as history
 
 
 def grow_path(
@@ -37,7 +38,7 @@ def grow_path(
         cutoff=float(floor + tolerance(source.n_symbols)),
         penalty=float(penalty),
     )
-    growth = grow(source, rule)
+    growth = grow(source, rule, selection.n_given)
     nodes = growth.nodes
     if is_context:
         order = growth.breadth_first(nodes["best_gain"] > rule.cutoff)

@@ -1,9 +1,11 @@
 """The smallest maximizer criterion of Galves et al. (2012)."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from scipy.optimize import isotonic_regression
+from scipy.sparse import eye_array, kron
 from scipy.stats import ttest_ind_from_stats
 from sklearn.utils import gen_batches
 
@@ -16,14 +18,16 @@ from .._utils.parallel import map_seeds
 from .grow import Source
 from .path import Path
 from .select import Selection, grow_path, select_tree
-from .tree import fill
+from .tree import Tree, fill
 
-_SIZES = (0.3, 0.9)  # of the resamples, as shares of the data
+_SMALL = 0.3  # the size of a small resample, as a share of the data
+_N_PARTS = 3  # small resamples in a large one
 _EXPONENT = 0.9
 _LEVEL = 0.01
-_NO_GAIN = 1e-12  # but for rounding
+_NO_GAIN = 1e-8  # but for rounding
 _ENOUGH_BLOCKS = 50
-_SYMBOLS_AT_A_TIME = 1 << 18
+_MOST_GIVEN = 0.01  # of the data
+_SYMBOLS_AT_A_TIME = 1 << 16
 
 
 def renewal_word(
@@ -69,26 +73,54 @@ def smallest_maximizer(
     renewal: np.ndarray,
     seeds: np.ndarray,
     n_jobs: int | None,
-) -> Path:
-    """The first champion whose successor gains less than in proportion to the size."""
-    path = grow_path(source, selection)
+) -> tuple[Tree, float]:
+    """The first champion whose successor gains less than in proportion to the size.
+
+    Also returns its cutoff.
+    """
+    path = grow_path(source, selection._replace(n_given=_n_given(sequences, selection)))
     cutoffs = _champion_cutoffs(path)
     blocks = _cut_blocks(sequences, renewal)
     n_symbols = source.n_symbols / selection.scale
-    lengths = [max(round(share * n_symbols), 2) for share in _SIZES]
-    require_memory(40 * lengths[-1], "A resample", "Use smaller sample weights")
+    length = max(round(_SMALL * n_symbols), 2)
+    require_memory(50 * _N_PARTS * length, "A resample", "Use smaller sample weights")
     n_tested = 1
     while n_tested < len(cutoffs):
         # The answer is nearly always among the first few, which are small and quick.
         n_tested *= 8
-        small, large = (
-            _scaled_gains(path, cutoffs[:n_tested], blocks, length, part, n_jobs)
-            for length, part in zip(lengths, np.split(seeds, 2), strict=True)
-        )
-        if (falls := _falls(small, large)).any():
+        gains = _gains(path, cutoffs[:n_tested], blocks, length, seeds, n_jobs)[..., 1:]
+        if (falls := _falls(gains[:, :-1], gains[:, -1:] / _N_PARTS**_EXPONENT)).any():
             cutoffs = cutoffs[: falls.argmax() + 1]
             break
-    return path.pruned(cutoffs[-1])
+    return _on_all_symbols(
+        path.pruned(cutoffs[-1]), grow_path(source, selection), sequences
+    )
+
+
+def _n_given(sequences: Sequences, selection: Selection) -> int:
+    """How many symbols after each break play no part in the choice, if they can be spared.
+
+    Splitting a word that is the whole history of a symbol or two fits them for nothing,
+    which is enough to decide whether a weak branch is a champion.
+    """
+    run = sequences.n_symbols / (sequences.each_weight @ sequences.n_runs)
+    deepest = (
+        2 * sequences.resolving_length
+        if selection.max_depth is None
+        else selection.max_depth
+    )
+    return int(min(deepest, _MOST_GIVEN * run))
+
+
+def _on_all_symbols(chosen: Path, whole: Path, sequences: Sequences) -> tuple[Tree, float]:
+    """The chosen tree with all its counts, and the cutoff that gives it, if any does."""
+    shape = chosen.tree.shape
+    (tree,) = fill(shape, count_on(shape, sequences))
+    tree = replace(tree, first_counts=whole.tree.first_counts)
+    added, table = tree.increments(), whole.table
+    is_same = np.abs(table["log_likelihoods"] - added.log_likelihood.sum()) < whole.margin
+    is_same &= table["n_contexts"] == added.n_contexts.sum()
+    return tree, float(np.append(table["cutoffs"][is_same], chosen.floor)[0])
 
 
 def _champion_cutoffs(path: Path) -> np.ndarray:
@@ -128,7 +160,7 @@ def _cut_blocks(sequences: Sequences, renewal: np.ndarray) -> Blocks:
     return index_blocks(sequences.size, codes, starts[members], ends[members], cumulative)
 
 
-def _scaled_gains(
+def _gains(
     path: Path,
     cutoffs: np.ndarray,
     blocks: Blocks,
@@ -136,39 +168,46 @@ def _scaled_gains(
     seeds: np.ndarray,
     n_jobs: int | None,
 ) -> np.ndarray:
-    """For each resample, what each champion after the first gains over the last."""
+    """What each champion gains over the last: by seed, resample and champion."""
     path = path.pruned(cutoffs[-1])
-    cost = 25 * length + 60 * len(path.tree.counts) + 50_000
-    gains = map_seeds(
-        _resampled_gains, (path, cutoffs, blocks, length), seeds, cost, n_jobs
-    )
-    return np.concatenate(gains)[:, 1:] / length**_EXPONENT
+    cost = _N_PARTS * (25 * length + 60 * len(path.tree.counts) + 50_000)
+    arguments = (path, cutoffs, blocks, length)
+    return np.concatenate(map_seeds(_resampled_gains, arguments, seeds, cost, n_jobs))
 
 
 def _resampled_gains(
     path: Path, cutoffs: np.ndarray, blocks: Blocks, length: int, seeds: np.ndarray
 ) -> np.ndarray:
-    """For each seed, the log-likelihood that the nodes new to each champion add."""
+    """Each seed draws one large resample, which comes last, after its small parts.
+
+    Most of the chance in the draws then cancels out of the comparison of the two sizes.
+    """
     shape, gains = path.tree.shape, []
     champions = np.searchsorted(-cutoffs - path.margin, -path.thresholds, "right")
-    for part in gen_batches(len(seeds), _SYMBOLS_AT_A_TIME // (length + len(shape)) + 1):
-        codes = resample_blocks(blocks, length, seeds[part])
+    # Every resample opens alike, and what trees gain on that would not grow with the size.
+    parts = np.arange(-1 - shape.depth[-1], _N_PARTS * length) // length
+    for batch in gen_batches(
+        len(seeds), _SYMBOLS_AT_A_TIME // (len(parts) + len(shape)) + 1
+    ):
+        codes = resample_blocks(blocks, len(parts) - 1, seeds[batch])
         drawn = Sequences(
-            codes, np.arange(0, len(codes), length + 1), np.arange(shape.size)
+            codes, np.arange(0, len(codes), len(parts)), np.arange(shape.size)
         )
-        counts = count_on(
-            shape, drawn, by=np.arange(len(drawn)), weights=drawn.has_history()
-        )
-        for tree in fill(shape, counts):
+        groups = np.add.outer(_N_PARTS * np.arange(len(drawn)), parts.clip(0))
+        is_counted = drawn.has_history() & np.resize(parts >= 0, len(codes))
+        counts = count_on(shape, drawn, by=np.append(groups, 0), weights=is_counted)
+        sums = kron(eye_array(len(drawn)), np.vstack((np.eye(_N_PARTS), np.ones(_N_PARTS))))
+        for tree in fill(shape, counts._replace(matrix=sums.tocsr() @ counts.matrix)):
             added = tree.increments(path.sibling_order).log_likelihood
             gains.append(np.bincount(champions, added, len(cutoffs)))
-    return np.array(gains)
+    return np.reshape(gains, (len(seeds), _N_PARTS + 1, -1))
 
 
 def _falls(small: np.ndarray, large: np.ndarray) -> np.ndarray:
-    """One-sided t-tests that the scaled gain is lower on the larger resamples."""
+    """One-sided t-tests that the scaled gain is lower at the larger size."""
     first, second = (
-        (g.mean(axis=0), g.std(axis=0, ddof=1), len(g)) for g in (small, large)
+        (gains.mean(axis=(0, 1)), gains.std(axis=(0, 1), ddof=1), len(gains))
+        for gains in (small, large)
     )
     pvalues = ttest_ind_from_stats(*first, *second, alternative="greater").pvalue
-    return (pvalues < _LEVEL) | (large.max(axis=0) < _NO_GAIN)
+    return (pvalues < _LEVEL) | (large.max(axis=(0, 1)) < _NO_GAIN)
