@@ -117,6 +117,7 @@ def report(classifier, texts, labels):
 
 
 if sys.argv[1:]:
+    sys.stdout.reconfigure(errors="backslashreplace")  # the console may lack some letters
     classify_table(sys.argv[1])
 else:
     three_jobs()

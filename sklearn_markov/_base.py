@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ._encoding import (
     Batch,
@@ -31,7 +31,16 @@ class SequenceEstimator(BaseEstimator):
     _is_closed: bool  # the alphabet was given
     _is_text: bool  # the training sequences were strings
     _end: Any = None  # the end symbol, as it was at the fit
+    _categories: tuple[Any, ...] = ()  # the order of the symbols, if they came with one
+    _columns: tuple[str | int, ...] = ()  # the names in the training DataFrame
     _cache: dict[str, Any]  # derived on demand, and never stored
+
+    @property
+    def feature_names_in_(self) -> np.ndarray:
+        """The column names, if the training data was a DataFrame and they are strings."""
+        if set(map(type, self._columns)) != {str}:
+            raise AttributeError("The training data had no column names that are strings.")
+        return np.array(self._columns, object)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -55,12 +64,16 @@ class SequenceEstimator(BaseEstimator):
         traits: Attributes = {"_is_closed": alphabet is not None, "_is_text": batch.is_text}
         if end is not None:
             traits["_end"] = end
+        if batch.symbols.categories:
+            traits["_categories"] = batch.symbols.categories
         if resumes:
-            self._check_width(batch)
+            self._check_columns(X, batch)
             self._check_same_end(end)
-            traits = self._traits() | {"_is_text": self._is_text and batch.is_text}
+            traits |= self._traits() | {"_is_text": self._is_text and batch.is_text}
         elif batch.width is not None:
             traits["n_features_in_"] = batch.width
+            if batch.columns and set(map(type, batch.columns)) <= {str, int}:
+                traits["_columns"] = batch.columns
         sequences = encode_training(
             batch,
             alphabet=alphabet,
@@ -79,12 +92,19 @@ class SequenceEstimator(BaseEstimator):
         """Encode sequences that are to be continued, and so have no end."""
         check_is_fitted(self)
         batch = read_batch(X)
-        self._check_width(batch)
+        self._check_columns(X, batch)
         return encode_new(batch, self.alphabet_, closed=self._is_closed)
 
     def _traits(self) -> Attributes:
         """What the fit noted about the way its input was given."""
-        names = ("_is_closed", "_is_text", "_end", "n_features_in_")
+        names = (
+            "_is_closed",
+            "_is_text",
+            "_end",
+            "_categories",
+            "_columns",
+            "n_features_in_",
+        )
         return {name: vars(self)[name] for name in names if name in vars(self)}
 
     def _commit(self: _Self, *parts: Attributes) -> _Self:
@@ -106,7 +126,9 @@ class SequenceEstimator(BaseEstimator):
                 f"has end={end!r}. Call fit to start again."
             )
 
-    def _check_width(self, batch: Batch) -> None:
+    def _check_columns(self, X: Any, batch: Batch) -> None:
+        if batch.columns and self._columns and batch.columns != self._columns:
+            self._check_names(X, batch.columns)
         expected = getattr(self, "n_features_in_", batch.width)
         if batch.is_table and batch.width != expected:
             raise ValueError(
@@ -114,6 +136,16 @@ class SequenceEstimator(BaseEstimator):
                 f"{expected} features as input. For sequences of another length, pass "
                 "list(X), or list(X.to_numpy()) for a DataFrame."
             )
+
+    def _check_names(self, X: Any, names: tuple[Any, ...]) -> None:
+        fix = "To read the rows as they stand, pass list(X.to_numpy())."
+        if set(map(type, names + self._columns)) == {str}:
+            try:
+                validate_data(self, X, reset=False, skip_check_array=True)
+            except ValueError as error:
+                raise ValueError(f"{error}{fix}") from None
+        if set(names) == set(self._columns):  # which scikit-learn checks only for strings
+            raise ValueError(f"The columns of X are in another order than in fit. {fix}")
 
 
 def innermost(estimator: Any, X: Any = None) -> tuple[Any, Any]:

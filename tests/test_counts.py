@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from sklearn_markov import START
 from sklearn_markov._counting.words import count_words, merge_counts
-from sklearn_markov._encoding import check_weights, encode_training, read_batch
+from sklearn_markov._encoding import check_weights, encode_training, label_codes, read_batch
 
 
 def encode(X, weights=None, alphabet=None):
@@ -54,7 +54,9 @@ def test_shortening_equals_counting_again(X, depth):
 def test_parts_over_other_alphabets_merge(first, second, depth):
     alphabet = encode(first + second).alphabet
     parts = [
-        count_words(part, depth).relabelled(part.alphabet, alphabet)
+        count_words(part, depth).recoded(
+            label_codes(part.alphabet.tolist(), alphabet), len(alphabet)
+        )
         for part in map(encode, (first, second))
     ]
     assert listed(merge_counts(parts), alphabet) == naive_words(first + second, depth)

@@ -47,7 +47,8 @@ def test_examples_run(name):
 @pytest.mark.parametrize("name", [name for name in PUBLIC if callable(PUBLIC[name])])
 def test_every_parameter_is_described(name):
     thing = PUBLIC[name]
-    for part in [thing, *(own_methods(thing) if inspect.isclass(thing) else [])]:
+    parts = [thing, *(own_methods(thing) if inspect.isclass(thing) else [])]
+    for part in parts[name.endswith("EventSequences") :]:  # which users do not construct
         headings = [line.split(" :")[0] for line in inspect.getdoc(part).splitlines()]
         described = {word.strip("*") for line in headings for word in line.split(", ")}
         assert set(inspect.signature(part).parameters) - {"self"} <= described, part

@@ -132,7 +132,7 @@ def test_large_integers_survive_missing_values():
 def test_words_are_not_letters():
     model = MarkovChain().fit([["home", "cart"], ["home"]])
     assert model.alphabet_.tolist() == ["cart", "home"]
-    with pytest.warns(UserWarning, match="words go in a list"):
+    with pytest.raises(ValueError, match="words go in a list"):
         model.score(["home", "cart"])
 
 
@@ -207,7 +207,7 @@ def test_likely_mistakes_warn():
     events = ["login", "search", "cart", "pay"] * 10
     with pytest.warns(UserWarning, match=r"'login'.*pass \[x\]"):
         MarkovChain().fit(events)
-    with pytest.warns(UserWarning, match="groupby"):
+    with pytest.warns(UserWarning, match="sequences_from_events"):
         MarkovChain().fit(pd.DataFrame({"case": [1, 2] * 20, "event": events}))
     with pytest.warns(UserWarning, match="Most of X was not seen"):
         MarkovChain().fit(["o gato e a casa"]).score([["o", *events * 2]])

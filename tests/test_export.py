@@ -109,7 +109,8 @@ def test_symbols_stay_visible(awkward):
 
 
 def test_labels_that_print_alike_or_are_huge():
-    text = export_text(MarkovChain().fit([[1, "1", "x" * 5_000] * 3]))
+    labels = [1, "1", "x" * 5_000]
+    text = export_text(MarkovChain(alphabet=labels).fit([labels * 3]))
     assert "-- 1  n=" in text
     assert "-- '1'  n=" in text
     assert "x…x" in text

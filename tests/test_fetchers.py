@@ -1,5 +1,6 @@
 import csv
 import hashlib
+import socket
 import subprocess
 import sys
 import threading
@@ -227,3 +228,13 @@ def test_published_bosque_dev(shared, unit, name):
     assert bosque.data.tolist() == expected["text"].tolist()
     assert bosque.target.tolist() == expected["label"].tolist()
     assert bosque.groups.tolist() == expected["doc_id"].tolist()
+
+
+def test_a_stalled_download_times_out(monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        monkeypatch.setattr(
+            _download, "BASE_URL", f"http://127.0.0.1:{silent.getsockname()[1]}"
+        )
+        monkeypatch.setattr(_download, "TIMEOUT", 0.05)
+        with pytest.raises(OSError, match="timed out"):
+            fetch_portuguese_rhythm()

@@ -8,7 +8,13 @@ from hypothesis import strategies as st
 from joblib import Parallel, delayed, parallel_config
 from sklearn.base import clone
 
-from sklearn_markov import VLMC, BayesianContextTree, MarkovChain, merge_models
+from sklearn_markov import (
+    VLMC,
+    BayesianContextTree,
+    MarkovChain,
+    VLMCClassifier,
+    merge_models,
+)
 from sklearn_markov.datasets import make_markov_chain
 from sklearn_markov.stats import homogeneity_test, make_surrogates, order_test
 
@@ -88,3 +94,9 @@ def test_a_dask_cluster_gives_the_local_results():
     assert not expected[-1].any()
     for remote, local in zip(found, expected, strict=True):
         np.testing.assert_array_equal(remote, local)
+
+
+@pytest.mark.parametrize("model", [VLMC(), VLMCClassifier()], ids=repr)
+def test_a_model_without_partial_fit_says_why(model):
+    with pytest.raises(AttributeError, match="set max_depth"):
+        model.partial_fit(["ab"], [0])

@@ -3,6 +3,7 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 import pytest
+from joblib import parallel_config
 from scipy.stats import chisquare
 
 from sklearn_markov.stats import make_surrogates, order_test
@@ -48,3 +49,14 @@ def test_surrogates_keep_dtype_and_missing_rows(dtype):
 
 def test_surrogates_of_an_iterator():
     assert make_surrogates(iter([0, 1, 0, 1]), 1) == [[0, 1, 0, 1]]
+
+
+@pytest.mark.compiled
+@pytest.mark.parametrize("backend", ["multiprocessing", "loky", "sequential"])
+def test_every_back_end_gives_the_result_of_threads(backend):
+    x = np.random.default_rng(0).integers(4, size=50_000)
+    options = {"strategy": "constrained-real", "n_jobs": 2, "random_state": 0}
+    expected = order_test(x, 1, n_surrogates=99, **options)
+    with parallel_config(backend):
+        found = order_test(x, 1, n_surrogates=99, verbose=True, **options)
+    np.testing.assert_array_equal(found.null_distribution, expected.null_distribution)

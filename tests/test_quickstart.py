@@ -1,4 +1,5 @@
 import csv
+import io
 import runpy
 from pathlib import Path
 
@@ -67,3 +68,12 @@ def test_tables_as_people_save_them(run, tmp_path, rows, options):
 def test_unreadable_tables_are_explained(run, tmp_path, rows, options, message):
     with pytest.raises(SystemExit, match=message):
         run(save(tmp_path / "saved.csv", rows, **options))
+
+
+@pytest.mark.parametrize("encoding", ["ascii", "cp1252"])
+def test_prints_on_a_console_that_lacks_a_letter(run, tmp_path, monkeypatch, encoding):
+    rows = [[label.replace("pt", "português → ő"), text] for label, text in ROWS]
+    console = io.TextIOWrapper(io.BytesIO(), encoding, write_through=True)
+    monkeypatch.setattr("sys.stdout", console)
+    run(save(tmp_path / "table.csv", rows))
+    assert rb"\u2192 \u0151" in console.buffer.getvalue()

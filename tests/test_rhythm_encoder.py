@@ -15,6 +15,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils import estimator_checks
 from sklearn.utils.validation import check_is_fitted
 
+from sklearn_markov import MarkovOrderSelector
 from sklearn_markov.preprocessing import PortugueseRhythmEncoder
 
 TEXTS = ["O menino já comeu o doce.", "Dá-lho! A avó saiu à rua?", ""]
@@ -213,7 +214,7 @@ def test_is_stateless():
     check_is_fitted(encoder)
     assert encoder.fit(TEXTS) is encoder
     assert encoder.transform(TEXTS[::-1]).tolist() == CODES[::-1]
-    assert vars(encoder) == {}
+    assert vars(encoder) == vars(PortugueseRhythmEncoder())
 
 
 @pytest.mark.parametrize("output", ["default", "pandas"])
@@ -225,3 +226,33 @@ def test_pipeline_survives_clone_and_pickle(output):
         fitted = clone(pipeline).fit(["Já vi o mar", "Paralelepípedo"], ["a", "b"])
         restored = pickle.loads(pickle.dumps(fitted))
         assert restored.predict(["Não sei", "Universidade"]).tolist() == ["a", "b"]
+
+
+@pytest.mark.parametrize("output", ["pandas", "polars"])
+def test_a_pipeline_can_ask_for_frames(output):
+    texts = ["Já vi o mar. " * 5, "O paralelepípedo caiu."]
+    encoder = PortugueseRhythmEncoder().set_output(transform=output)
+    codes = PortugueseRhythmEncoder().transform(texts)
+    assert list(clone(encoder).transform(texts)["rhythm_sequence"]) == list(codes)
+    pipeline = make_pipeline(PortugueseRhythmEncoder(), MarkovOrderSelector("bic"))
+    expected = pipeline.fit_transform(texts).toarray()
+    frame = pipeline.set_output(transform=output).fit_transform(texts)
+    assert type(frame).__module__.startswith(output)
+    assert frame.to_numpy().tolist() == expected.tolist()
+
+
+@pytest.mark.parametrize(
+    "address",
+    [
+        "https://www.publico.pt/2020/a.html?x=1&y=2#topo",
+        "www.folha.uol.com.br",
+        "folha.com.br/mundo/",
+        "(http://localhost:8000/a.b)",
+        "ana.silva@exemplo.org",
+    ],
+)
+def test_an_address_ends_no_sentence(address):
+    codes = PortugueseRhythmEncoder().transform(
+        [f"Leia em {address} hoje. Veja {address}. Fim", "Leia em hoje. Veja. Fim"]
+    )
+    assert codes[0] == codes[1]

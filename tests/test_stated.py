@@ -176,3 +176,17 @@ def test_a_table_with_openings_rebuilds_its_model():
 def test_inconsistent_starts_are_refused(more, initial, message):
     with pytest.raises(ValueError, match=message):
         VLMC.from_contexts(FUNNEL | more, initial=initial)
+
+
+@pytest.mark.parametrize(
+    "row", [[0.666667, 0.166667, 0.166667], [0.33] * 3, [0.667, 0.167, 0.167]]
+)
+def test_rounded_probabilities_are_accepted(row):
+    model = VLMC.from_contexts({"": row}, alphabet="abc")
+    assert model.predict_proba([""])[0] == pytest.approx(np.divide(row, sum(row)))
+
+
+@pytest.mark.parametrize("row", [[0.5, 0.49, 0], [0.333, 0.333, 0.331], [0.6, 0.2, 0.1]])
+def test_more_than_rounding_is_refused(row):
+    with pytest.raises(ValueError, match="sum to 1"):
+        VLMC.from_contexts({"": row}, alphabet="abc")

@@ -7,7 +7,6 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.utils import Bunch, Tags
-from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import unique_labels
 
 from .._base import Attributes
@@ -16,17 +15,23 @@ from .._encoding import (
     check_weights,
     code_dtype,
     label_codes,
-    union_of_alphabets,
 )
 from .._kernels.codes import GAP
 from .._models.base import criterion_on
-from .._models.incremental import Counted, count, counts_of, learns_in_parts, pool
+from .._models.incremental import (
+    Counted,
+    common_alphabet,
+    count,
+    counts_of,
+    if_it_keeps_counts,
+    pool,
+)
 from .._models.vlmc import VLMC, describe_vlmc
 from .._tree.fit import CRITERIA, TreeSettings, fit_tree, whole_path
 from .._tree.grow import Source
 from .._tree.shape import Shape
 from .._tree.smooth import SMOOTHINGS
-from .._utils.checks import check_amount
+from .._utils.checks import are_probabilities, check_amount
 from .._utils.random import RandomState
 from .base import (
     SequenceClassifier,
@@ -171,7 +176,7 @@ class VLMCClassifier(SequenceClassifier):
         weights = np.array([part.n_sequences for part in parts])
         return self._commit(self._assemble(classes, weights, models), traits)
 
-    @available_if(learns_in_parts)
+    @if_it_keeps_counts
     def partial_fit(
         self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None
     ) -> Self:
@@ -322,9 +327,7 @@ class VLMCClassifier(SequenceClassifier):
         prior = weights
         if self.class_prior is not None:
             prior = np.asarray(self.class_prior, dtype=np.float64)
-            if prior.shape != weights.shape or not (
-                prior.min() >= 0 and abs(prior.sum() - 1) < 1e-6
-            ):
+            if prior.shape != weights.shape or not are_probabilities(prior):
                 raise ValueError(
                     f"class_prior must hold {len(classes)} probabilities that sum to "
                     f"1, one for each of {classes.tolist()}; got {self.class_prior!r}."
@@ -345,7 +348,7 @@ class VLMCClassifier(SequenceClassifier):
         labels, weights, counted = zip(*shards, strict=True)
         classes = unique_labels(*([label] for label in labels))
         inverse = np.searchsorted(classes, labels)
-        alphabet = union_of_alphabets([own for _, own in counted])
+        alphabet = common_alphabet(counted, traits)
         pooled = [
             pool([counted[i] for i in np.flatnonzero(inverse == k)], alphabet)[0]
             for k in range(len(classes))

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .._encoding import Sequences, label_codes
+from .._encoding import Sequences
 from .._kernels.codes import GAP, START
 from .._kernels.dense import TableLayout, count_in_table, list_table
 from .._kernels.keys import Packing, count_sorted
@@ -54,13 +54,11 @@ class WordCounts:
         keys[last] |= self.digit(self.depth) << shift
         return WordCounts(*_sum_equal(keys, self.counts), self.size, depth)
 
-    def relabelled(self, alphabet: np.ndarray, wider: np.ndarray) -> "WordCounts":
-        """The same words over an alphabet that includes their own."""
-        if alphabet is wider or alphabet.tolist() == wider.tolist():
+    def recoded(self, codes: np.ndarray, size: int) -> "WordCounts":
+        """The same words over an alphabet of ``size``, given each symbol's code in it."""
+        if size == self.size and (codes == np.arange(size)).all():
             return self
-        breaks = [len(wider) + START, len(wider) + GAP]
-        codes = np.append(label_codes(alphabet.tolist(), wider), breaks)
-        return self._recoded(codes, len(wider))
+        return self._recoded(np.append(codes, [size + START, size + GAP]), size)
 
     def with_one_break(self) -> "WordCounts":
         """The counts with starts and gaps alike, as a chain's likelihood has them."""

@@ -1,6 +1,7 @@
 """The only layer that knows containers, labels and missing values."""
 
-from .containers import Batch, read_batch, read_rows
+from .columns import Column, as_table, number_column
+from .containers import Batch, join_batches, read_batch, read_rows
 from .encoder import check_alphabet, check_weights, encode_new, encode_training
 from .ends import (
     are_characters,
@@ -11,24 +12,31 @@ from .ends import (
     including_end,
     with_ends,
 )
+from .events import EventSequences, number_columns
 from .labels import (
     START,
     as_alphabet,
     is_missing,
     label_codes,
-    number_objects,
+    sorted_alphabet,
+    split_codes,
     union_of_alphabets,
     with_start,
 )
+from .numbering import Numbered, number_objects
 from .restore import like
 from .sequences import Sequences, code_dtype, decode
 
 __all__ = [
     "START",
     "Batch",
+    "Column",
+    "EventSequences",
+    "Numbered",
     "Sequences",
     "are_characters",
     "as_alphabet",
+    "as_table",
     "check_alphabet",
     "check_end",
     "check_weights",
@@ -41,11 +49,16 @@ __all__ = [
     "have_ended",
     "including_end",
     "is_missing",
+    "join_batches",
     "label_codes",
     "like",
+    "number_column",
+    "number_columns",
     "number_objects",
     "read_batch",
     "read_rows",
+    "sorted_alphabet",
+    "split_codes",
     "union_of_alphabets",
     "with_ends",
     "with_start",

@@ -1,6 +1,5 @@
 """Fixing an alphabet and translating a batch into its codes."""
 
-import warnings
 from collections.abc import Iterable
 from itertools import compress
 from typing import Any
@@ -9,10 +8,17 @@ import numpy as np
 
 from .._kernels.codes import GAP
 from .._kernels.translate import present_values, translate
+from .._utils.warn import warn
+from .columns import as_column, column_values
 from .containers import Batch
 from .ends import including_end, with_ends
-from .labels import as_alphabet, is_missing, label_codes, sorted_alphabet
-from .mistakes import check_discrete, check_familiar
+from .labels import as_alphabet, distinct, is_missing, label_codes, sorted_alphabet
+from .mistakes import (
+    check_discrete,
+    check_familiar,
+    check_not_spelled_out,
+    check_spelled_gaps,
+)
 from .sequences import Sequences, code_dtype
 
 
@@ -32,7 +38,8 @@ def encode_training(
     found, labels = _symbols_in(batch, used)
     if alphabet is None:
         check_discrete(labels, int(batch.bounds[-1]))
-        chosen = sorted_alphabet(including_end(labels, end))
+        check_spelled_gaps(labels)
+        chosen = sorted_alphabet(including_end(labels, end), batch.symbols.categories)
     else:
         chosen = as_alphabet(including_end(check_alphabet(alphabet).tolist(), end))
     codes = label_codes(labels, chosen)
@@ -46,7 +53,7 @@ def encode_training(
             'df["col"], not df[["col"]].'
         )
     if batch.warning:
-        warnings.warn(batch.warning, stacklevel=4)
+        warn(batch.warning)
     return with_ends(sequences, end)
 
 
@@ -55,11 +62,15 @@ def encode_new(batch: Batch, alphabet: np.ndarray, *, closed: bool) -> Sequences
     used = np.ones(batch.n_sequences, bool)
     found, labels = _symbols_in(batch, used)
     codes = label_codes(labels, alphabet)
+    if batch.is_text and np.diff(batch.bounds).max() > 1:
+        check_not_spelled_out(labels, alphabet)
     if closed:
         _refuse_unseen(labels, codes, alphabet)
     sequences = _translate(batch, used, found, codes, alphabet, None)
     if codes.max(initial=0) > len(alphabet):
         check_familiar(sequences, labels, codes)
+        if batch.columns and batch.warning:
+            warn(batch.warning)
     return sequences
 
 
@@ -122,8 +133,9 @@ def check_alphabet(alphabet: Any) -> np.ndarray:
         raise ValueError(
             f"alphabet must list the symbols, such as 'acgt' or range(4), got {alphabet!r}."
         )
-    labels = list(alphabet)
-    if not labels or len(set(labels)) < len(labels) or any(map(is_missing, labels)):
+    column = as_column(alphabet)
+    labels = list(alphabet if column is None else column_values(column))
+    if not labels or len(distinct(labels)) < len(labels) or any(map(is_missing, labels)):
         raise ValueError("alphabet must list each symbol once, and no missing value.")
     is_unordered = isinstance(alphabet, set | frozenset)
     return sorted_alphabet(labels) if is_unordered else as_alphabet(labels)

@@ -1,15 +1,16 @@
-"""Labels: numbering them, spotting missing ones, and ordering an alphabet."""
+"""Labels: which are missing, which are the same, and their order in an alphabet."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
+from datetime import date, timedelta
 from itertools import count, repeat
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from .._kernels.codes import UNSEEN
+from .._utils.warn import warn
 
-_SMALL_RANGE = 1 << 17
+_MOMENTS, _DURATIONS = (date, np.datetime64), (timedelta, np.timedelta64)
 
 
 class _Start(str):
@@ -37,96 +38,41 @@ class _Start(str):
 START = _Start("(start)")
 
 
-class Numbered(NamedTuple):
-    """Symbols as integers below ``span``, with the way back to their labels."""
-
-    values: np.ndarray
-    span: int
-    labels_of: Callable[[np.ndarray], list[Any]]
-
-
 def is_missing(label: Any) -> bool:
     """Whether a label is None, NaN, NaT or ``pd.NA``."""
     equals_itself = label == label
     return label is None or not (equals_itself is True or equals_itself is np.True_)
 
 
-def number_text(text: str) -> Numbered:
-    """Number characters by their code points."""
-    if text.isascii():
-        points = np.frombuffer(text.encode("ascii"), np.uint8)
-    else:
-        points = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.int32)
-    span = int(points.max(initial=0)) + 1
-    return Numbered(points, span, lambda found: list(map(chr, found.tolist())))
+def identities(labels: Sequence[Any]) -> Sequence[Any]:
+    """What each label is compared by: itself, but a time by its value in any unit."""
+    if any(issubclass(kind, _MOMENTS + _DURATIONS) for kind in set(map(type, labels))):
+        return list(map(_identity, labels))
+    return labels
 
 
-def number_objects(symbols: Iterable[Any], length: int) -> Numbered:
-    """Number any hashable labels in order of appearance."""
-    numbers: dict[Any, int] = defaultdict(count().__next__)
-    try:
-        values = np.fromiter(map(numbers.__getitem__, symbols), np.int32, length)
-    except TypeError as error:
-        raise TypeError(
-            f"Symbols must be hashable, such as strings, numbers or tuples ({error}). "
-            "X should nest two levels deep: sequences, then symbols. For a column of "
-            'lists pass df["col"], and for a groupby, grouped.agg(list).'
-        ) from error
-    labels = list(numbers)
-    return Numbered(values, len(labels), lambda found: [labels[i] for i in found])
-
-
-def number_array(array: np.ndarray) -> Numbered:
-    """Number the elements of a flat array, without sorting where that can be done."""
-    kind = array.dtype.kind
-    if kind == "c":
-        raise ValueError("Complex data not supported. Use discrete labels as symbols.")
-    if kind not in "biuf" or not len(array):
-        symbols = array if kind in "OmM" else array.tolist()
-        return number_objects(symbols, len(array))
-    if array.dtype in (np.uint8, np.bool_):
-        return Numbered(
-            array.view(np.uint8), 256, lambda found: found.astype(array.dtype).tolist()
-        )
-    numbered = _number_floats(array) if kind == "f" else _number_integers(array)
-    if numbered is None:
-        labels = np.unique(array)
-        values = np.searchsorted(labels, array)
-        return Numbered(values, len(labels), lambda found: labels[found].tolist())
-    return numbered
-
-
-def _number_integers(array: np.ndarray) -> Numbered | None:
-    low, high = 0, int(np.bitwise_or.reduce(array))  # one pass bounds small labels
-    if not 0 <= high < _SMALL_RANGE:
-        low, high = int(array.min()), int(array.max())
-    if high - low >= _SMALL_RANGE or high >= 2**63:
-        return None
-    if low or array.dtype not in (np.int32, np.int64):
-        array = (array.astype(np.int64) - low).astype(np.int32)
-    return Numbered(array, high - low + 1, lambda found: (found + low).tolist())
-
-
-def _number_floats(array: np.ndarray) -> Numbered | None:
-    """Whole numbers that are floats only because NaN pads them."""
-    low, high = float(np.fmin.reduce(array)), float(np.fmax.reduce(array))
-    if not -_SMALL_RANGE < low <= high < _SMALL_RANGE:
-        return None
-    filled = np.fmin(array, high + 1, dtype=np.float64)  # NaN goes above the rest
-    whole = filled.astype(np.int32)
-    if not np.array_equal(whole, filled):
-        return None
-    whole -= int(low)
-    return Numbered(
-        whole,
-        int(high - low) + 2,
-        lambda found: np.where(found + low > high, np.nan, found + low).tolist(),
+def _identity(label: Any) -> Any:
+    if not isinstance(label, _MOMENTS + _DURATIONS) or getattr(label, "tzinfo", None):
+        return label
+    kind: Any = np.datetime64 if isinstance(label, _MOMENTS) else np.timedelta64
+    time = label.to_numpy() if hasattr(label, "to_numpy") else kind(label)
+    # No one unit spans both centuries and nanoseconds.
+    seconds = time.astype(f"{time.dtype.kind}8[s]")
+    return (
+        kind,
+        int(seconds.astype(int)),
+        int((time - seconds).astype("m8[ns]").astype(int)),
     )
+
+
+def distinct(labels: Sequence[Any]) -> list[Any]:
+    """One label for each symbol, in order of appearance."""
+    return list(dict(zip(identities(labels), labels, strict=True)).values())
 
 
 def as_alphabet(labels: Sequence[Any]) -> np.ndarray:
     """Hold labels in a numeric array if that changes none, else as objects."""
-    labels = [x.item() if isinstance(x, np.number | np.bool_ | np.character) else x
+    labels = [x.item() if isinstance(x, np.generic) and x.dtype.kind in "biufSU" else x
               for x in labels]  # fmt: skip
     types = set(map(type, labels))
     if types <= {int, float} or types == {bool}:
@@ -137,31 +83,56 @@ def as_alphabet(labels: Sequence[Any]) -> np.ndarray:
     return np.fromiter(labels, dtype=object, count=len(labels))
 
 
-def sorted_alphabet(labels: Iterable[Any]) -> np.ndarray:
-    """An alphabet whose order does not depend on the order of the data."""
+def sorted_alphabet(labels: Iterable[Any], categories: Sequence[Any] = ()) -> np.ndarray:
+    """An alphabet whose order does not depend on the order of the data.
+
+    Labels that are among some ordered ``categories`` come first, in their order.
+    """
     labels = [label for label in labels if label is not START]
+    by_identity = dict(zip(identities(labels), labels, strict=True))
+    first = [by_identity.pop(key) for key in identities(categories) if key in by_identity]
     try:
-        return as_alphabet(sorted(labels))
+        rest = [by_identity[key] for key in sorted(by_identity)]
     except TypeError:
-        return as_alphabet(sorted(as_alphabet(labels).tolist(), key=_by_type))
+        rest = sorted(as_alphabet(list(by_identity.values())).tolist(), key=_by_type)
+        _check_look_alikes(rest)
+    return as_alphabet(first + rest)
 
 
 def _by_type(label: Any) -> tuple[str, Any]:
     return type(label).__name__, label if isinstance(label, int | float) else repr(label)
 
 
-def union_of_alphabets(alphabets: Sequence[np.ndarray]) -> np.ndarray:
+def _check_look_alikes(labels: list[Any]) -> None:
+    """Parts of the data that were read in different ways would count as other symbols."""
+    texts = {label for label in labels if isinstance(label, str)}
+    for label in labels:
+        spellings = set() if isinstance(label, str) else {str(label)}
+        if isinstance(label, bytes):
+            spellings = {label.decode(errors="replace")}
+        elif isinstance(label, int | float) and label % 1 == 0:
+            spellings |= {f"{label:.0f}", f"{label:.1f}"}
+        if alike := spellings & texts:
+            return warn(
+                f"The symbols {label!r} and {min(alike)!r} look alike, but count as two. "
+                "If they are one, give all data one type; if not, list both in alphabet."
+            )
+
+
+def union_of_alphabets(
+    alphabets: Sequence[np.ndarray], categories: Sequence[Any] = ()
+) -> np.ndarray:
     """The alphabet that one fit on all the data would have."""
     lists = [alphabet.tolist() for alphabet in alphabets]
     if all(labels == lists[0] for labels in lists):
         return alphabets[0]
-    return sorted_alphabet(list(dict.fromkeys(x for part in lists for x in part)))
+    return sorted_alphabet((label for part in lists for label in part), categories)
 
 
 def label_codes(labels: Sequence[Any], alphabet: np.ndarray) -> np.ndarray:
     """The code of each label; above ``len(alphabet)`` for one outside the alphabet."""
-    codes = dict(zip([*alphabet.tolist(), START], count()))
-    found = map(codes.get, labels, repeat(len(alphabet) + UNSEEN))
+    codes = dict(zip(identities([*alphabet.tolist(), START]), count()))
+    found = map(codes.get, identities(labels), repeat(len(alphabet) + UNSEEN))
     return np.fromiter(found, np.int64, len(labels))
 
 
@@ -170,3 +141,11 @@ def with_start(alphabet: np.ndarray) -> np.ndarray:
     labels = np.empty(len(alphabet) + 1, object)
     labels[:-1], labels[-1] = alphabet.astype(object), START
     return labels
+
+
+def split_codes(alphabets: Sequence[np.ndarray], wider: np.ndarray) -> list[np.ndarray]:
+    """The codes of the labels of each alphabet in one that includes them all."""
+    if all(alphabet is wider for alphabet in alphabets):
+        return [np.arange(len(wider))] * len(alphabets)
+    codes = label_codes([x for alphabet in alphabets for x in alphabet.tolist()], wider)
+    return np.split(codes, np.cumsum(list(map(len, alphabets)))[:-1])

@@ -1,28 +1,79 @@
 """Input that is valid, but probably not what the user meant."""
 
-import warnings
 from typing import Any
 
 import numpy as np
 
 from .._kernels.codes import UNSEEN
+from .._utils.warn import warn
+from .columns import Table
+from .numbering import Numbered
 from .sequences import Sequences
 
 _MAX_CONTINUOUS_VALUES = 1_000
 _ENOUGH_SYMBOLS = 50  # to judge by
 _ENOUGH_ROWS = 20
+_CELLS_TO_INSPECT = 10_000
+_SPELLINGS_OF_MISSING = ("nan", "NaN", "NaT", "<NA>", "None", b"nan")
 
 
-def table_warning(X: Any) -> str | None:
-    """An event log has a row for each event, and columns of different kinds."""
-    kinds = {getattr(dtype, "kind", "") for dtype in getattr(X, "dtypes", ())}
-    if kinds >= {"O", "M"} or kinds >= {"O", "i"} or kinds >= {"M", "i"}:
-        return (
-            "Each row of X is read as a sequence, but its columns are of different kinds. "
-            "If it has a row for each event, sort it by time and pass "
-            'df.groupby("case")["event"].agg(list).'
-        )
-    return None
+def frame_warning(symbols: Numbered, table: Table) -> str | None:
+    """The columns of a table of sequences share their symbols; those of a log do not."""
+    n_rows, width = table.frame.shape
+    index = getattr(table.frame.to_native(), "index", None)
+    if index is not None and tuple(index[: width + 1]) == table.names != tuple(
+        range(width)
+    ):
+        return _matrix_advice()
+    n_rows = min(n_rows, _CELLS_TO_INSPECT // width)
+    if not 1 < width < n_rows:
+        return None
+    cells = _head(symbols, n_rows * width)[0].reshape(n_rows, width)
+    has_symbol = np.zeros((width, cells.max() + 1), bool)
+    has_symbol[np.arange(width), cells] = True
+    n_own = (has_symbol & (has_symbol.sum(axis=0) == 1)).sum(axis=1)
+    n_foreign = np.count_nonzero((n_own == has_symbol.sum(axis=1)) & (n_own > 1))
+    has_identifiers = n_own.max() > max(has_symbol.shape[1], _ENOUGH_ROWS) / 2
+    if not (2 * n_foreign > width or has_identifiers):
+        return None
+    return (
+        "Each row of X is read as a sequence, but its column "
+        f"{table.names[n_own.argmax()]!r} holds other symbols than the rest. If X has a "
+        "row for each event, pass preprocessing.sequences_from_events(X, by=..., "
+        "event=..., time=...). If it has one for each sequence, drop the other columns."
+    )
+
+
+def matrix_warning(symbols: Numbered, width: int) -> str | None:
+    """One-hot rows and square tables of counts are no sequences."""
+    n_rows = len(symbols.values) // max(width, 1)
+    if not 1 < width <= n_rows:
+        return None
+    cells, labels = _head(symbols, min(n_rows, _CELLS_TO_INSPECT // width + 2) * width)
+    if not set(map(type, labels)) <= {bool, int, float} or not all(x >= 0 for x in labels):
+        return None
+    if set(labels) == {0, 1} and n_rows > width:
+        ones = (cells == labels.index(1)).reshape(-1, width)
+        if (ones.sum(axis=1) == 1).all():
+            return (
+                "Each row of X is read as a sequence, but each has a single 1. If the rows "
+                "are the one-hot symbols of one sequence, pass [np.argmax(X, axis=1)]."
+            )
+    # Counts are many and far apart, where codes run from 0 or 1.
+    is_counts = n_rows == width < len(labels) < max(labels)
+    return _matrix_advice() if is_counts else None
+
+
+def _matrix_advice() -> str:
+    return (
+        "Each row of X is read as a sequence, but X looks like a square table of "
+        "transition counts. Fit the sequences themselves, or divide each row by its sum "
+        "and state the chain with VLMC.from_contexts."
+    )
+
+
+def _head(symbols: Numbered, length: int) -> tuple[np.ndarray, list[Any]]:
+    return symbols._replace(values=symbols.values[:length]).compact()
 
 
 def texts_warning(rows: list[str]) -> str | None:
@@ -54,13 +105,33 @@ def check_discrete(labels: list[Any], n_symbols: int) -> None:
     if n_fractional > _MAX_CONTINUOUS_VALUES:
         raise ValueError(advice)
     if n_fractional:
-        warnings.warn(advice, stacklevel=5)
+        warn(advice)
     elif n_symbols >= _ENOUGH_SYMBOLS and len(labels) > 0.9 * n_symbols:
-        warnings.warn(
+        warn(
             f"Almost every symbol is unique ({len(labels):,} of {n_symbols:,}), so "
             "there is little to learn. If these are identifiers, time stamps or "
-            "whole sentences, replace them with categories or split them into tokens.",
-            stacklevel=5,
+            "whole sentences, replace them with categories or split them into tokens."
+        )
+
+
+def check_spelled_gaps(labels: list[Any]) -> None:
+    """Converting to strings turns a missing value into a symbol."""
+    if found := set(labels).intersection(_SPELLINGS_OF_MISSING):
+        warn(
+            f"X holds the string {found.pop()!r}, which counts as a symbol. It is what "
+            "np.array and astype(str) make of a missing value: use dtype=object, or "
+            "replace it with None. If it is a symbol, list it in alphabet."
+        )
+
+
+def check_not_spelled_out(labels: list[Any], alphabet: np.ndarray) -> None:
+    """A string is read as characters, so it can hold none of a model's words."""
+    words = [x for x in alphabet.tolist() if isinstance(x, str) and len(x) > 1]
+    if 2 * len(words) > len(alphabet):
+        raise ValueError(
+            f"The symbols of this model are words, such as {words[0]!r}, but in a str each "
+            f"character is a symbol, such as {labels[-1]!r}. For each sequence, words go "
+            "in a list of their own, as with text.split()."
         )
 
 
@@ -74,10 +145,9 @@ def check_familiar(sequences: Sequences, labels: list[Any], codes: np.ndarray) -
     n_unseen = np.count_nonzero(sequences.codes == sequences.size + UNSEEN)
     is_mostly_unseen = n_unseen > max(0.6 * sequences.n_symbols, _ENOUGH_SYMBOLS)
     if is_mostly_unseen or kinds(labels).isdisjoint(kinds(known)):
-        warnings.warn(
+        warn(
             f"Most of X was not seen in fit: X has symbols such as "
             f"{labels[codes.argmax()]!r}, and the model such as {known[0]!r}. Prepare X as "
             "the training data was: 1 is not '1', in a str each character is a symbol, "
-            'words go in a list of their own, and a column of texts is df["col"].',
-            stacklevel=5,
+            'words go in a list of their own, and a column of texts is df["col"].'
         )

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from .columns import as_column, as_table
 from .containers import Batch
 from .labels import is_missing
 from .sequences import Sequences, decode
@@ -36,8 +37,14 @@ def like(
         return [_wrap(x, table) for table in filled]
     if is_bare:
         return [_wrap(x, rows[0]) for rows in filled]
-    originals = list(x if isinstance(x, Collection) else held)
+    # Only pandas' rows are the objects that were put in, and a frame iterates over names.
+    is_plain = as_table(x) is None and (as_column(x) is None or _is_pandas(x))
+    originals = list(x if is_plain and isinstance(x, Collection) else held)
     return [_wrap(x, _objects(map(_wrap, originals, rows))) for rows in filled]
+
+
+def _is_pandas(x: Any) -> bool:
+    return type(x).__module__.partition(".")[0] == "pandas"
 
 
 def _objects(items: Iterable[Any]) -> np.ndarray:
@@ -90,7 +97,7 @@ def _wrap(original: Any, values: Any) -> Any:
         )
     if isinstance(original, np.ndarray):
         return _cast(values, original.dtype)
-    if type(original).__module__.partition(".")[0] == "pandas":
+    if _is_pandas(original):
         return _in_pandas(original, values)
     symbols = values.tolist()
     with suppress(TypeError, ValueError):
@@ -127,6 +134,7 @@ def _in_pandas(original: Any, values: np.ndarray) -> Any:
         return series.astype(dtype)
 
     if isinstance(original, pd.DataFrame):
+        values = values.reshape(original.shape)
         if (original.dtypes == values.dtype).all():
             return pd.DataFrame(values, original.index, original.columns, values.dtype)
         frame = pd.concat(map(column, values.T, original.dtypes), axis=1)

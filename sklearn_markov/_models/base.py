@@ -1,5 +1,6 @@
 """The interface that every sequence model shares."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -206,8 +207,8 @@ class SequenceModel(DensityMixin, SequenceEstimator):
         random_state : int, RandomState, Generator or None, default=None
             The seed.
         prefix : sequence, default=()
-            The history, from the start, that each sequence continues. It is not
-            returned.
+            The history, from the start, that each sequence continues, or its one symbol.
+            It is not returned.
 
         Returns
         -------
@@ -217,6 +218,10 @@ class SequenceModel(DensityMixin, SequenceEstimator):
         check_is_fitted(self)
         n_sequences = check_integer("n_sequences", n_sequences, 0)
         length = check_integer("length", length, 0)
+        if not isinstance(prefix, Iterable) or (
+            isinstance(prefix, str) and prefix in set(self.alphabet_.tolist()) - {self._end}
+        ):
+            prefix = [prefix]
         history = encode_new(read_batch([prefix]), self.alphabet_, closed=self._is_closed)
         require_memory(
             128 * n_sequences, f"Drawing {n_sequences:,} sequences", "Draw fewer"

@@ -1,6 +1,5 @@
 """The Bayesian context tree."""
 
-import warnings
 from dataclasses import replace
 from numbers import Real
 from typing import Any
@@ -16,8 +15,9 @@ from .._tree.fit import FittedTree
 from .._tree.openings import learn_openings
 from .._tree.predict import Predictor
 from .._utils.checks import MAX_DEPTH, check_integer, require_memory
+from .._utils.warn import warn
 from .base import describe
-from .incremental import CountingModel, count, counts_of, pool
+from .incremental import CountingModel, common_alphabet, count, counts_of, pool
 
 
 class BayesianContextTree(CountingModel):
@@ -155,11 +155,13 @@ class BayesianContextTree(CountingModel):
         given = np.where(is_given, sequences.codes, sequences.codes[0])
         known = [counts_of(self, self.max_depth)] if is_fitted else []
         # The predictions multiply to the ratio of the evidence after and before.
+        new = [
+            count(s, self.max_depth) for s in (replace(sequences, codes=given), sequences)
+        ]
+        alphabet = common_alphabet(known + new, {})
         before, after = (
-            _posterior(
-                pool([*known, count(part, self.max_depth)])[0], *self._current_settings()
-            )
-            for part in (replace(sequences, codes=given), sequences)
+            _posterior(pool([*known, part], alphabet)[0], *self._current_settings())
+            for part in new
         )
         if after.n_symbols <= before.n_symbols:
             raise ValueError(
@@ -188,11 +190,10 @@ class BayesianContextTree(CountingModel):
     def _learn_counts(self, words: WordCounts, alphabet: np.ndarray) -> Attributes:
         posterior = _posterior(words, *self._current_settings())
         if self.skip_initial and not posterior.n_symbols:
-            warnings.warn(
+            warn(
                 f"No sequence is longer than max_depth={self.max_depth}, so "
                 "skip_initial leaves nothing to learn from. Lower max_depth, or use "
-                "skip_initial=False.",
-                stacklevel=4,
+                "skip_initial=False."
             )
         tree, log_posterior = posterior.map_tree()
         # Taking symbols as given takes the openings as given.

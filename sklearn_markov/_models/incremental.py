@@ -1,17 +1,17 @@
 """Models that are a function of their word counts, and so can learn in parts."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import update_wrapper
 from typing import Any, Self, TypeVar
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from .._base import Attributes, SequenceEstimator
 from .._counting.words import WordCounts, count_words, merge_counts
-from .._encoding import Sequences, union_of_alphabets
+from .._encoding import Sequences, split_codes, union_of_alphabets
 from .._tree.fit import word_depth
 from .base import SequenceModel
 
@@ -19,20 +19,39 @@ Counted = tuple[WordCounts, np.ndarray]  # with the alphabet of its codes
 _Mergeable = TypeVar("_Mergeable", bound=SequenceEstimator)
 
 
-def learns_in_parts(estimator: Any) -> bool:
-    """The condition on which an estimator has ``partial_fit``."""
-    if getattr(estimator, "max_depth", 0) is None:
-        raise AttributeError("Learning in parts needs a max_depth.")
-    if isinstance(cutoff := getattr(estimator, "cutoff", 0), str) and cutoff == "smc":
-        raise AttributeError("cutoff='smc' resamples whole sequences: use fit.")
-    return True
+class if_it_keeps_counts:
+    """Offer ``partial_fit`` only where it can work, and say why not where it cannot.
+
+    scikit-learn's ``available_if`` would replace the reason with "has no attribute".
+    """
+
+    def __init__(self, method: Callable[..., Any]) -> None:
+        self._method = method
+        update_wrapper(self, method)  # type: ignore[arg-type]
+
+    def __get__(self, estimator: Any, owner: type | None = None) -> Any:
+        name = f"This {type(estimator).__name__} has no partial_fit"
+        if getattr(estimator, "max_depth", 0) is None:
+            raise AttributeError(
+                f"{name}, as it keeps its counts only if you set max_depth."
+            )
+        if isinstance(cutoff := getattr(estimator, "cutoff", 0), str) and cutoff == "smc":
+            raise AttributeError(f"{name}, as cutoff='smc' resamples whole sequences.")
+        return self._method.__get__(estimator, owner)
 
 
-def pool(parts: Sequence[Counted], alphabet: np.ndarray | None = None) -> Counted:
-    """Add up counts over one alphabet: by default, all the symbols that they have."""
-    if alphabet is None:
-        alphabet = union_of_alphabets([own for _, own in parts])
-    return merge_counts([part.relabelled(own, alphabet) for part, own in parts]), alphabet
+def common_alphabet(parts: Iterable[Counted], traits: Attributes) -> np.ndarray:
+    """The alphabet of all the data that was counted."""
+    return union_of_alphabets([own for _, own in parts], traits.get("_categories", ()))
+
+
+def pool(parts: Sequence[Counted], alphabet: np.ndarray) -> Counted:
+    """Add up counts over an alphabet that includes all of theirs."""
+    codes = split_codes([own for _, own in parts], alphabet)
+    recoded = [
+        part.recoded(c, len(alphabet)) for (part, _), c in zip(parts, codes, strict=True)
+    ]
+    return merge_counts(recoded), alphabet
 
 
 def count(sequences: Sequences, max_depth: int) -> Counted:
@@ -78,7 +97,7 @@ class CountingModel(SequenceModel, ABC):
         sequences, traits = self._read_training(X, sample_weight)
         return self._commit(self._learn(sequences), traits)
 
-    @available_if(learns_in_parts)
+    @if_it_keeps_counts
     def partial_fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Learn from more sequences, with the result of one ``fit`` on them all.
 
@@ -103,7 +122,7 @@ class CountingModel(SequenceModel, ABC):
         sequences, traits = self._read_training(X, sample_weight, resumes=True)
         depth = self._depth_limit()
         parts = [counts_of(self, depth), count(sequences, depth)]
-        return self._commit(self._learn_counts(*pool(parts)), traits)
+        return self._commit(self._pooled(parts, traits), traits)
 
     @abstractmethod
     def _check_parameters(self) -> None:
@@ -122,7 +141,10 @@ class CountingModel(SequenceModel, ABC):
 
     def _merged(self, models: Sequence[Self], traits: Attributes) -> Attributes:
         depth = self._depth_limit()
-        return self._learn_counts(*pool([counts_of(model, depth) for model in models]))
+        return self._pooled([counts_of(model, depth) for model in models], traits)
+
+    def _pooled(self, parts: Sequence[Counted], traits: Attributes) -> Attributes:
+        return self._learn_counts(*pool(parts, common_alphabet(parts, traits)))
 
 
 def merge_models(models: Iterable[_Mergeable]) -> _Mergeable:

@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 from scipy.sparse import csr_matrix
 from scipy.special import softmax
+from sklearn import get_config
 from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
@@ -80,7 +81,8 @@ class MarkovOrderSelector(TransformerMixin, SequenceModel):
     alphabet : iterable, default=None
         As in :class:`MarkovChain`.
     sparse_output : bool, default=True
-        Whether ``transform`` returns a sparse matrix. Pandas output needs False.
+        Whether ``transform`` returns a sparse matrix, unless ``set_output`` asks for a
+        DataFrame.
     n_jobs : int, default=None
         How many joblib workers draw surrogates. The result does not depend on it.
     random_state : int, RandomState, Generator or None, default=None
@@ -247,7 +249,8 @@ class MarkovOrderSelector(TransformerMixin, SequenceModel):
         counts = count_on(shape, sequences, by=np.arange(len(sequences))).matrix
         counts = csr_matrix(counts[:, shape.transitions_from(self.order_)])
         counts.data /= np.repeat(counts @ np.ones(counts.shape[1]), np.diff(counts.indptr))
-        if self.sparse_output:
+        output = getattr(self, "_sklearn_output_config", {}).get("transform")
+        if self.sparse_output and (output or get_config()["transform_output"]) == "default":
             return counts
         require_memory(
             8 * math.prod(counts.shape), "Dense output", "Use sparse_output=True"

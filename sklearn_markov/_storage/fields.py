@@ -230,6 +230,8 @@ _INPUT = {
     "_is_closed": _instance(bool),
     "_end": Field(_end, is_optional=True),
     "_is_text": Field(_is_text),
+    "_categories": _instance(tuple, is_optional=True),
+    "_columns": _instance(tuple, is_optional=True),
     "n_features_in_": _instance(Integral, is_optional=True),
 }
 _MODEL = _INPUT | {

@@ -17,7 +17,7 @@ from .._encoding import (
     including_end,
     label_codes,
 )
-from .._utils.checks import MAX_DEPTH, check_integer, require_memory
+from .._utils.checks import MAX_DEPTH, are_probabilities, check_integer, require_memory
 from .shape import Shape
 from .states import closed_states, holds_start, nodes_of_words, occupancy, shape_of_words
 from .tree import Tree
@@ -150,10 +150,10 @@ def _distribution(name: str, stated: Any, alphabet: np.ndarray) -> np.ndarray:
             f"symbols {alphabet.tolist()[:10]}. Give one for each, or a dict; a context "
             "of whole words is a tuple, such as ('home',)."
         )
-    if not (row.min() >= 0 and abs(row.sum() - 1) < 1e-6):
+    if not are_probabilities(row):
         raise ValueError(
             f"{name} must have probabilities of at least 0 that sum "
-            f"to 1, but their sum is {row.sum():g} and their least {row.min():g}."
+            f"to 1, but their sum is {row.sum():.9g} and their least {row.min():g}."
         )
     return row / row.sum()
 

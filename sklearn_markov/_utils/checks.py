@@ -6,6 +6,7 @@ from collections.abc import Collection
 from numbers import Integral, Real
 from typing import Any
 
+import numpy as np
 from sklearn.utils import check_scalar
 
 MAX_DEPTH = 1_000
@@ -70,6 +71,13 @@ def check_positive(name: str, value: Any) -> float:
     ):
         raise ValueError(f"{name} must be above 0 and finite, got {value!r}.")
     return float(value)
+
+
+def are_probabilities(row: np.ndarray) -> bool:
+    """Whether numbers are a distribution, but for rounding to the decimals they have."""
+    places = next((n for n in range(2, 6) if np.allclose(row.round(n), row, 0, 1e-7)), 6)
+    rounding = min(np.count_nonzero(row) * 10.0**-places / 2, 0.05)
+    return bool(row.min() >= 0 and abs(row.sum() - 1) < rounding - 1e-9)
 
 
 def _is_number(value: Any, kind: type, **bounds: Any) -> bool:

@@ -1,12 +1,13 @@
 """Running seeded tasks in batches through joblib."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
 from joblib import Parallel, delayed, effective_n_jobs
+from joblib.parallel import get_active_backend
 from sklearn.utils import gen_even_slices
 
 _Result = TypeVar("_Result")
@@ -35,11 +36,15 @@ def map_seeds(
         n_workers = 1
     n_batches = n_workers * math.ceil(work / _NANOSECONDS_A_BATCH / n_workers)
     batches = [seeds[part] for part in gen_even_slices(len(seeds), max(n_batches, 1))]
-    results: Iterator[_Result]
+    results: Iterable[_Result]
     if n_workers == 1:
         results = (function(*arguments, batch) for batch in batches)
     else:
-        parallel = Parallel(n_jobs, prefer="threads", return_as="generator")
+        backend, _ = get_active_backend(prefer="threads")
+        streams = progress and backend.supports_return_generator
+        parallel = Parallel(
+            n_jobs, prefer="threads", return_as="generator" if streams else "list"
+        )
         # Dask's back end hashes each function, and hangs on a callable that has no hash.
         task = partial(function, *arguments)
         results = parallel(delayed(task)(batch) for batch in batches)

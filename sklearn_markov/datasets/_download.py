@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 from sklearn.datasets import get_data_home
 
 BASE_URL = "https://raw.githubusercontent.com"
+TIMEOUT = 30  # seconds without an answer
 
 
 class RemoteFile(NamedTuple):
@@ -54,7 +55,7 @@ def _download(url: str, path: Path, remote: RemoteFile) -> None:
     # pooch knows no git blob ids. Checking in the downloader still rejects a
     # bad file before pooch moves it from its temporary name into the cache.
     def download_and_verify(url: str, temporary: str, cache: Any) -> None:
-        pooch.HTTPDownloader()(url, temporary, cache)
+        pooch.HTTPDownloader(timeout=TIMEOUT)(url, temporary, cache)
         checksum = _checksum(Path(temporary), remote)
         if checksum != remote.checksum:
             raise OSError(

@@ -36,8 +36,8 @@ class PortugueseRhythmEncoder(TransformerMixin, BaseEstimator):
 
     A prosodic word is a stressed word with the unstressed monosyllables before
     it and its hyphenated pronouns. Syllables and stress follow from the
-    spelling, Brazilian or European, old or new. Case does not matter; numbers
-    and words in other scripts than the Latin are dropped.
+    spelling, Brazilian or European, old or new. Case does not matter; numbers, web
+    and e-mail addresses, and words in other scripts than the Latin are dropped.
 
     The encoder is stateless: it needs no call to :meth:`fit`.
 
@@ -55,6 +55,10 @@ class PortugueseRhythmEncoder(TransformerMixin, BaseEstimator):
     >>> PortugueseRhythmEncoder().transform(["O menino já comeu o doce.", "Dá-lho!"])
     array(['20103212104', '304'], dtype=object)
     """
+
+    def __init__(self) -> None:
+        # Text vectorizers misread a DataFrame, so only this encoder's set_output makes one.
+        self._sklearn_output_config = {"transform": "default"}
 
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
         """Check the texts; nothing is learnt.
@@ -93,6 +97,21 @@ class PortugueseRhythmEncoder(TransformerMixin, BaseEstimator):
             for text in _check_texts(X)
         ]
         return np.array(codes, dtype=object)
+
+    def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
+        """Name the one column that ``set_output`` gives.
+
+        Parameters
+        ----------
+        input_features : None
+            Ignored.
+
+        Returns
+        -------
+        names : ndarray of str of shape (1,)
+            ``"rhythm_sequence"``, which estimators read as a column of sequences.
+        """
+        return np.array(["rhythm_sequence"], dtype=object)
 
     def annotate(self, X: ArrayLike) -> dict[str, NDArray[Any]]:
         """Show the syllables, stress and code assigned to each word.

@@ -29,9 +29,18 @@ _ABBREVIATIONS = {
 }
 
 _LETTER = "[a-zà-öø-\u024f\u1e00-\u1eff]"
+# Web and e-mail addresses are dropped, without the punctuation that follows them.
+_ADDRESS = r"""
+    (?<![\w.+-])
+    (?: (?: (?:https?|ftp):// | www\. | [\w.+-]{1,64}@ ) [\w-]+ (?:\.[\w-]+)*
+      | (?:[a-z0-9-]{1,63}\.){1,4}
+        (?: (?:com|org|net|gov|edu) (?:\.[a-z]{2})? | br|pt ) \b )
+    (?: [/?:\#] \S* [\w/=] | / )?
+"""
 _TOKEN = re.compile(
     rf"""
-    (?P<abbreviation> {"|".join(_ABBREVIATIONS)} ) \.(?!\.)
+    (?: {_ADDRESS} )
+  | (?P<abbreviation> {"|".join(_ABBREVIATIONS)} ) \.(?!\.)
   | (?P<initials> (?:[a-z]\.){{2,}} | [b-df-hj-np-tv-z]\. ) (?!\.)
   | (?P<word> {_LETTER}+ (?:['-]{_LETTER}+)* )
   | (?P<number> \d+ (?:\.\d+)* (?: \.[ºª°] | h(?!{_LETTER}) )? )

@@ -1,0 +1,146 @@
+"""From a table with a row for each event to a sequence for each key."""
+
+import re
+from datetime import datetime
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+
+from .._encoding import (
+    Column,
+    EventSequences,
+    Numbered,
+    as_table,
+    is_missing,
+    label_codes,
+    number_column,
+    number_columns,
+    sorted_alphabet,
+)
+
+_AS_ZEROS = str.maketrans("123456789", "0" * 9)
+# Layouts in which every field has one width and the largest comes first.
+_SORTS_AS_TEXT = re.compile(r"0+|(0000([-/.]00){1,2}[ T]?)?(00(:00){1,2}([.,]0+)?)?")
+
+
+def sequences_from_events(
+    table: Any, *, by: Any, event: Any, time: Any = None
+) -> EventSequences:
+    """Collect the rows of an event table into a sequence for each case.
+
+    Parameters
+    ----------
+    table : pandas, polars or Arrow table
+        A row for each event, in any order if there is a ``time``.
+    by : column name or list of them
+        What identifies a sequence: a case, a session or a user. It may not be missing.
+    event : column name or list of them
+        The symbols; several columns give tuples. A missing one is a gap.
+    time : column name or list of them, default=None
+        What orders the events: numbers, dates, ordered categories, or text with the year
+        first, as in ISO 8601. It may not be missing. Later columns break ties, and then
+        the order of the rows does, which is also the default.
+
+    Returns
+    -------
+    EventSequences
+        The sequences, sorted by their ``keys``.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from sklearn_markov.preprocessing import sequences_from_events
+    >>> log = pd.DataFrame({"case": [7, 9, 7, 9, 7], "time": [3, 1, 1, 2, 2],
+    ...                     "event": ["pay", "home", "home", "help", "cart"]})
+    >>> sequences_from_events(log, by="case", event="event", time="time")
+    EventSequences: 2 sequences, 5 events
+      7: ['home', 'cart', 'pay']
+      9: ['home', 'help']
+    """
+    if (frame := as_table(table)) is None:
+        raise TypeError(
+            f"table must be a pandas, polars or Arrow table, got {type(table).__name__}. "
+            "Wrap it, as in pandas.DataFrame(table)."
+        )
+    by, event, time = _names("by", by), _names("event", event), _names("time", time, 0)
+    events = number_columns(frame, event)
+    if not len(events.values):
+        raise ValueError("The table has no rows. Pass one with a row for each event.")
+    owners, keys = _ranked(number_columns(frame, by), f"by={by}")
+    times = [_sortable(frame.named(name), f"time={name!r}") for name in time]
+    order = np.lexsort([*times[::-1], owners])
+    ordered = events._replace(values=events.values[order])
+    return EventSequences(ordered, np.bincount(owners), keys, by)
+
+
+def _names(parameter: str, value: Any, least: int = 1) -> list[Any]:
+    names = value if isinstance(value, list) else [] if value is None else [value]
+    if len(names) < least:
+        raise ValueError(f"{parameter} must name at least one column, got {value!r}.")
+    return names
+
+
+def _ranked(values: Numbered, name: str) -> tuple[np.ndarray, np.ndarray]:
+    """The rank of each row's value, and the distinct values in order."""
+    indices, labels = _complete(values, name)
+    ordered = sorted_alphabet(labels, values.categories)
+    return label_codes(labels, ordered)[indices], ordered
+
+
+def _complete(values: Numbered, name: str) -> tuple[np.ndarray, list[Any]]:
+    indices, labels = values.compact()
+    _refuse_missing(np.fromiter(map(is_missing, labels), bool)[indices], name)
+    return indices, labels
+
+
+def _refuse_missing(is_absent: np.ndarray, name: str) -> None:
+    if is_absent.any():
+        raise ValueError(
+            f"{name} is missing in {is_absent.sum():,} row(s), first in row "
+            f"{is_absent.argmax():,}, so their events have no place. Drop or fill them."
+        )
+
+
+def _sortable(column: Column, name: str) -> np.ndarray:
+    """Numbers that are in the order of some times."""
+    if isinstance(column.dtype, nw.Datetime) and column.dtype.time_zone:
+        column = column.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
+    dtype = column.dtype
+    if (
+        dtype.is_integer()
+        or dtype.is_float()
+        or isinstance(dtype, nw.Datetime | nw.Duration)
+    ):
+        _refuse_missing(column.is_null().to_numpy(), name)
+        numbers = column.to_numpy()
+        _refuse_missing(numbers != numbers, name)  # polars and Arrow tell NaN from null
+        return numbers
+    times = number_column(column)
+    indices, labels = _complete(times, name)
+    if times.categories:
+        return _ranked(times, name)[0]
+    try:
+        if all(isinstance(label, str) for label in labels):
+            labels = _read_times(labels, name)
+        return np.unique(np.fromiter(labels, object), return_inverse=True)[1][indices]
+    except TypeError as error:
+        raise ValueError(
+            f"{name} holds values that cannot be compared ({error}). Convert them to one "
+            "type, as with pandas.to_datetime."
+        ) from error
+
+
+def _read_times(texts: list[str], name: str) -> list[Any]:
+    """Texts themselves if they sort as times do, or else the times that they spell."""
+    layouts = set("\n".join(texts).translate(_AS_ZEROS).split("\n"))
+    if len(layouts) == 1 and _SORTS_AS_TEXT.fullmatch(layouts.pop()):
+        return texts
+    try:
+        return list(map(datetime.fromisoformat, texts))
+    except ValueError as error:
+        raise ValueError(
+            f"{name} is text that does not sort as times do ({error}). Convert it to dates "
+            "or numbers first, as with pandas.to_datetime(column, format=...), or read the "
+            "file with parse_dates."
+        ) from error
