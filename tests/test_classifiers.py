@@ -234,3 +234,37 @@ def test_cutoff_path_of_each_class():
     for x, label in zip(X, y, strict=True):
         expected = VLMC(method="ctm").cutoff_path([x])
         np.testing.assert_array_equal(paths[label].bic, expected.bic)
+
+
+@pytest.mark.parametrize("n_classes", [1, 2, 30])
+@pytest.mark.parametrize("n", [1, 4])
+def test_top_contexts_equal_every_class_against_every_other(n_classes, n):
+    rng = np.random.default_rng(0)
+    X = [
+        "".join(rng.choice(list("abcd"), 60, p=p))
+        for p in rng.dirichlet([2] * 4, n_classes)
+    ]
+    generative = VLMCClassifier(0, max_depth=2, min_count=1).fit(X, range(n_classes))
+
+    def by_model(k, word):
+        return np.exp(generative.estimators_[k].score_positions([[None, *word]])[0][-1])
+
+    def occurrences(word, x):
+        return sum(x.startswith(word, i) for i in range(len(x)))
+
+    def by_counts(k, word):
+        seen = [occurrences(word, x) for x in X]
+        visits = [sum(occurrences(word[:-1] + a, x) for a in "abcd") for x in X]
+        return (seen[k] + sum(seen) / sum(visits)) / (visits[k] + 1)
+
+    calibrated = VLMCClassifierCV(2, cv=[(np.arange(n_classes), [])]).fit(
+        X, range(n_classes)
+    )
+    for classifier, probability in ((generative, by_model), (calibrated, by_counts)):
+        top, everything = classifier.top_contexts(n), classifier.top_contexts(10**4)
+        ranks = np.arange(len(everything["class"]))
+        ranks -= everything["class"].searchsorted(everything["class"])
+        np.testing.assert_allclose(top["score"], everything["score"][ranks < n])
+        for k, context, symbol, own, rival, _ in list(zip(*top.values(), strict=True))[:9]:
+            found = [probability(j, "".join(context) + symbol) for j in range(n_classes)]
+            assert (own, rival) == pytest.approx((found.pop(k), max(found, default=0)))

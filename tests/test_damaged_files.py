@@ -94,7 +94,8 @@ def test_an_edited_skops_file(fitted):
     assert len(arrays) >= 10
     for edited in arrays:
         array, content, file = np.load(source.open(edited)), io.BytesIO(), io.BytesIO()
-        array.flat[3] = ~array.flat[3] if array.dtype == bool else 2**30
+        at = min(3, array.size - 1)
+        array.flat[at] = ~array.flat[at] if array.dtype == bool else 2**30
         np.save(content, array)
         with zipfile.ZipFile(file, "w") as archive:
             for name in source.namelist():

@@ -136,10 +136,13 @@ def test_the_plot_of_surprise_shows_the_end():
 @pytest.mark.parametrize("n_copies", [1, 20])  # without openings, and with them
 @pytest.mark.parametrize("model", [MarkovChain(0), MarkovChain(2), VLMC(0.5)], ids=repr)
 def test_rates_are_per_symbol_of_whole_sequences(model, n_copies):
-    model = with_end(model, "$").fit(["ab", "aab", "b", "abba"] * n_copies)
+    words = ["ab", "aab", "b", "abba"] * n_copies
+    model = with_end(model, "$").fit(words)
+    plain = with_end(model, "$").set_params(smoothing=0).fit(words)
+    X = plain.sample(200_000, 1_000, random_state=0)
+    assert model.entropy_rate() == pytest.approx(-plain.score(X), abs=4e-3)
     other = MarkovChain(3, end="$").fit(["ba", "bab", "bbaa"] * 30)
     X = model.sample(200_000, 1_000, random_state=0)
-    assert model.entropy_rate() == pytest.approx(-model.score(X), abs=4e-3)
     loss = model.score(X) - other.score(X)
     assert model.divergence_rate(other) == pytest.approx(loss, rel=0.01)
 

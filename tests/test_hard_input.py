@@ -1,6 +1,7 @@
 """Large alphabets, long repeats, limits, interruptions and bare environments."""
 
 import os
+import pickle
 import shutil
 import subprocess
 import sys
@@ -13,7 +14,14 @@ import numpy as np
 import pytest
 
 import sklearn_markov
-from sklearn_markov import VLMC, BayesianContextTree, MarkovChain, VLMCClassifierCV
+from sklearn_markov import (
+    VLMC,
+    BayesianContextTree,
+    MarkovChain,
+    MarkovOrderSelector,
+    VLMCClassifier,
+    VLMCClassifierCV,
+)
 from sklearn_markov.datasets import make_markov_chain
 
 pytestmark = pytest.mark.compiled
@@ -176,3 +184,50 @@ print(sklearn_markov.__file__, conditional_entropy("ababab", 1))
     output = run_python(code, env=environment, cwd=tmp_path)
     assert output == f"{package / '__init__.py'} 0.0\n"
     assert not list(tmp_path.glob("**/*.nbi"))
+
+
+@pytest.mark.parametrize(
+    ("model", "shape"),
+    [
+        (MarkovChain(1_000), (1, 100_000)),
+        (MarkovOrderSelector(max_order=1_000), (1, 100_000)),
+        (MarkovOrderSelector(max_order=1_000), (5_000, 20)),
+        (VLMCClassifierCV(), (9_000, 30)),
+    ],
+    ids=repr,
+)
+def test_a_refusal_comes_before_the_memory_is_taken(model, shape):
+    def fit():
+        with pytest.raises(ValueError, match="above the limit"):
+            model.fit(random_symbols(4, shape), np.arange(shape[0]) // 3)
+
+    assert peak_megabytes(fit) < 300
+
+
+def test_a_high_order_on_short_sequences_is_not_refused():
+    assert MarkovChain(1_000).fit(random_symbols(4, (5_000, 20))).depth_ == 19
+
+
+def test_the_size_of_a_classifier_follows_its_data():
+    def sizes(n_classes):
+        X = np.random.default_rng(0).zipf(1.2, (n_classes, 100)).astype(str)
+        classifier = VLMCClassifier()
+        peak = peak_megabytes(lambda: classifier.fit(X, range(n_classes)))
+        return np.array([peak, len(pickle.dumps(classifier))])
+
+    assert (sizes(400) < 12 * sizes(40)).all()
+
+
+@pytest.mark.parametrize("size", [20, 20_000])
+def test_a_bayesian_tree_predicts_in_the_memory_of_its_fit(size):
+    x, model = random_symbols(size, 200_000), BayesianContextTree()
+    model.fit([x[:99]]).predict([x[:9]])
+    fit = peak_megabytes(lambda: model.fit([x]))
+    assert peak_megabytes(lambda: model.predict([x[:9]])) < 1.2 * fit
+
+
+def test_predicting_makes_no_row_over_the_alphabet(monkeypatch):
+    X = np.arange(200_000).reshape(-1, 2)
+    model = MarkovChain(smoothing=0, alphabet=range(X.size)).fit(X)
+    monkeypatch.setenv("SKLEARN_MARKOV_MAX_GB", "0.005")
+    np.testing.assert_array_equal(model.predict(list(X[:, :1])), X[:, 1])

@@ -214,3 +214,21 @@ def test_bad_parameters_are_named(model):
         ValueError, match=r"^(order|smoothing|cutoff|method|max_depth|min_count) must"
     ):
         model.fit(["abab"])
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        *(MarkovChain(2, smoothing=s) for s in (0, 0.5, "kneser-ney", "witten-bell")),
+        VLMC(0.1, min_count=1),
+        BayesianContextTree(3),
+    ],
+    ids=repr,
+)
+@given(X=naive.samples())
+def test_the_prediction_is_the_first_most_probable_symbol(model, X):
+    histories = [
+        [*gap, *x[:i]] for x in X for i in range(len(x) + 1) for gap in ([], [None])
+    ]
+    best = model.fit(X).predict_proba(histories).argmax(axis=1)
+    np.testing.assert_array_equal(model.predict(histories), model.alphabet_[best])

@@ -75,14 +75,17 @@ def test_symbol_outside_the_given_alphabet_is_refused():
 @pytest.mark.compiled
 @pytest.mark.parametrize("cutoff", [0.3, 3])  # many states are iterated, few solved
 def test_rates_match_a_long_sample(cutoff):
-    first = VLMC(cutoff).fit(make_markov_chain(1, 20_000, order=2, random_state=0))
+    data = make_markov_chain(1, 20_000, order=2, random_state=0)
+    first = VLMC(cutoff).fit(data)
     second = VLMC(2, alphabet=[2, 1, 0]).fit(
         make_markov_chain(1, 999, order=3, random_state=1)
     )
     X = first.sample(1, 1_000_000, random_state=0)
-    assert first.entropy_rate() == pytest.approx(-first.score(X), abs=3e-3)
     loss = first.score(X) - second.score(X)
     assert first.divergence_rate(second) == pytest.approx(loss, abs=5e-3)
+    plain = VLMC(cutoff, smoothing=0).fit(data)
+    X = plain.sample(1, 1_000_000, random_state=0)
+    assert first.entropy_rate() == pytest.approx(-plain.score(X), abs=3e-3)
 
 
 def test_rates_of_periodic_and_absorbing_chains():
@@ -129,7 +132,7 @@ def test_the_start_decides_where_a_reducible_chain_stays():
     rows = {"a": {"a": 1}, "b": {"b": 0.5, "c": 0.5}, "c": {"b": 0.5, "c": 0.5}}
     for initial, share in (("a", 0), ({"a": 0.75, "b": 0.25}, 0.25)):
         rate = VLMC.from_contexts(rows, initial=initial).entropy_rate()
-        assert rate == pytest.approx(share * np.log(2), abs=1e-4)
+        assert rate == pytest.approx(share * np.log(2))
 
 
 def test_a_stated_end_needs_no_context():

@@ -1,7 +1,7 @@
 """What both classifiers share: targets, decisions and explanations."""
 
 from abc import ABC, abstractmethod
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy.special import log_softmax
@@ -15,17 +15,9 @@ from .._encoding import Sequences, is_missing
 from .._kernels.codes import UNSEEN
 from .._tree.shape import Shape
 from .._utils.checks import check_integer, require_memory
+from .telling import Candidates
 
 _CANDIDATES_A_CLASS = 5_000
-
-
-class Transitions(NamedTuple):
-    """Contexts and next symbols that are frequent in one class."""
-
-    shape: Shape
-    transitions: np.ndarray
-    frequency: np.ndarray  # per symbol of the class
-    probabilities: np.ndarray  # of each transition, in every class
 
 
 class SequenceClassifier(ClassifierMixin, SequenceEstimator, ABC):
@@ -151,27 +143,8 @@ class SequenceClassifier(ClassifierMixin, SequenceEstimator, ABC):
         """
         check_is_fitted(self)
         n = check_integer("n", n, 1)
-        parts = [self._top_of_class(k, n) for k in range(len(self.classes_))]
-        return {name: np.concatenate([p[name] for p in parts]) for name in parts[0]}
-
-    def _top_of_class(self, k: int, n: int) -> dict[str, np.ndarray]:
-        shape, transitions, frequency, probabilities = self._transitions(
-            k, max(n, _CANDIDATES_A_CLASS)
-        )
-        own = probabilities[:, k]
-        rival = np.delete(probabilities, k, axis=1).max(axis=1, initial=1e-300)
-        score = frequency * np.log(np.maximum(own, 1e-300) / rival)
-        best = np.argsort(-score, kind="stable")[: min(n, np.count_nonzero(score > 0))]
-        return {
-            "class": self.classes_[np.full(len(best), k)],
-            "context": shape.words(
-                shape.transition_nodes[transitions[best]], self.alphabet_
-            ),
-            "symbol": self.alphabet_[shape.followers[transitions[best]]],
-            "probability": own[best],
-            "rival_probability": rival[best],
-            "score": score[best],
-        }
+        candidates, shapes = self._candidates(max(n, _CANDIDATES_A_CLASS), n)
+        return candidates.table(n, shapes, self.classes_, self.alphabet_)
 
     @abstractmethod
     def _decide(self, sequences: Sequences) -> np.ndarray:
@@ -185,8 +158,8 @@ class SequenceClassifier(ClassifierMixin, SequenceEstimator, ABC):
         return 16 * len(self.classes_) + 8
 
     @abstractmethod
-    def _transitions(self, k: int, most: int) -> Transitions:
-        """Up to ``most`` of the most frequent transitions of class ``k``."""
+    def _candidates(self, most: int, n: int) -> tuple[Candidates, list[Shape]]:
+        """Each class's ``most`` frequent transitions, rated to find n, and its shape."""
 
 
 def read_targets(y: Any, n_sequences: int) -> np.ndarray:
@@ -207,11 +180,6 @@ def read_targets(y: Any, n_sequences: int) -> np.ndarray:
     assert_all_finite(y, input_name="y")
     check_classification_targets(y)
     return y
-
-
-def most_frequent(counts: np.ndarray, most: int) -> np.ndarray:
-    """Where the largest positive counts are."""
-    return np.argsort(-counts, kind="stable")[: min(most, np.count_nonzero(counts))]
 
 
 def log_shares(weights: np.ndarray) -> np.ndarray:

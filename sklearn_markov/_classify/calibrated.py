@@ -1,5 +1,6 @@
 """The classifier that learns, out of fold, how far to trust each depth."""
 
+from itertools import pairwise
 from numbers import Integral
 from typing import Any, Self
 
@@ -14,14 +15,13 @@ from .._tree.shape import Shape
 from .._utils.checks import check_choice, check_integer
 from .base import (
     SequenceClassifier,
-    Transitions,
     log_shares,
-    most_frequent,
     read_targets,
 )
 from .counts import FEATURES_AT_A_TIME, ClassCounts, known_lengths, terms_of
 from .folds import plan_folds, plan_splits
 from .out_of_fold import evidence_of_a_twin, score_out_of_fold
+from .telling import Candidates, most_frequent, rate_by_counts
 from .weighing import Weights, damping, learn_weights
 
 _AUTO_DEPTHS = (5, 12)
@@ -222,18 +222,21 @@ class VLMCClassifierCV(SequenceClassifier):
     def _bytes_to_explain_a_symbol(self) -> int:
         return 24 * self.class_coef_.size
 
-    def _transitions(self, k: int, most: int) -> Transitions:
+    def _candidates(self, most: int, n: int) -> tuple[Candidates, list[Shape]]:
         counts, shape = self._counts(), self._shape
-        own = counts.matrix[:, [k]].toarray().ravel()[: len(shape.followers)]
-        transitions = most_frequent(own, most)
-        words = counts.occurrences(transitions)
-        contexts = counts.occurrences(
-            len(shape.followers) + shape.transition_nodes[transitions]
+        by_class = counts.matrix[: len(shape.followers)].tocsc()
+        chosen, frequencies = [], []
+        for size, (lo, hi) in zip(
+            counts.class_sizes, pairwise(by_class.indptr), strict=True
+        ):
+            top = lo + most_frequent(by_class.data[lo:hi], most)
+            chosen.append(by_class.indices[top])
+            frequencies.append(by_class.data[top] / size)
+        candidates = Candidates.of(chosen, frequencies)
+        rate_by_counts(
+            candidates, counts.matrix, len(shape.followers) + shape.transition_nodes
         )
-        # One observation's worth of the pooled estimate keeps rare contexts modest.
-        pooled = (words.sum(axis=1) / contexts.sum(axis=1))[:, np.newaxis]
-        frequency = own[transitions] / max(counts.class_sizes[k], 1e-300)
-        return Transitions(shape, transitions, frequency, (words + pooled) / (contexts + 1))
+        return candidates, [shape] * len(chosen)
 
 
 def _read_groups(groups: Any, n_sequences: int) -> np.ndarray | None:

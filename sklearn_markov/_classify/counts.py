@@ -64,10 +64,6 @@ class ClassCounts:
         codes[self.shape.followers[:n_symbols][totals < 1e-9]] = size + UNSEEN
         return replace(sequences, codes=codes[sequences.codes])
 
-    def occurrences(self, terms: np.ndarray) -> np.ndarray:
-        """How often each class has each term."""
-        return self.matrix[terms].toarray()
-
     @cached_property
     def matrix(self) -> csr_array:
         """Occurrences, with a row for each term and a column for each class."""

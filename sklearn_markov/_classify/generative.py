@@ -2,7 +2,7 @@
 
 import math
 import statistics
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -10,6 +10,7 @@ from sklearn.utils import Bunch, Tags
 from sklearn.utils.multiclass import unique_labels
 
 from .._base import Attributes
+from .._counting.words import merge_counts
 from .._encoding import (
     Sequences,
     check_weights,
@@ -17,14 +18,14 @@ from .._encoding import (
     label_codes,
 )
 from .._kernels.codes import GAP
+from .._kernels.sketch import fingerprints
 from .._models.base import criterion_on
 from .._models.incremental import (
     Counted,
-    common_alphabet,
     count,
     counts_of,
     if_it_keeps_counts,
-    pool,
+    on_one_alphabet,
 )
 from .._models.vlmc import VLMC, describe_vlmc
 from .._tree.fit import CRITERIA, TreeSettings, fit_tree, whole_path
@@ -33,13 +34,13 @@ from .._tree.shape import Shape
 from .._tree.smooth import SMOOTHINGS
 from .._utils.checks import are_probabilities, check_amount
 from .._utils.random import RandomState
+from .._utils.ranges import members_of
 from .base import (
     SequenceClassifier,
-    Transitions,
     log_shares,
-    most_frequent,
     read_targets,
 )
+from .telling import Candidates, most_frequent, rate_by_models
 
 _SHARED_PARAMETERS = (
     *("method", "max_depth", "min_count", "smoothing", "alphabet"),
@@ -348,11 +349,8 @@ class VLMCClassifier(SequenceClassifier):
         labels, weights, counted = zip(*shards, strict=True)
         classes = unique_labels(*([label] for label in labels))
         inverse = np.searchsorted(classes, labels)
-        alphabet = common_alphabet(counted, traits)
-        pooled = [
-            pool([counted[i] for i in np.flatnonzero(inverse == k)], alphabet)[0]
-            for k in range(len(classes))
-        ]
+        counts, alphabet = on_one_alphabet(counted, traits)
+        pooled = [merge_counts([counts[i] for i in rows]) for rows in members_of(inverse)]
         models = self._fit_models(pooled, alphabet, traits)
         return self._assemble(classes, np.bincount(inverse, weights), models)
 
@@ -371,8 +369,10 @@ class VLMCClassifier(SequenceClassifier):
                 "fit. Pass the training labels."
             )
         return sum(
-            criterion_on(model, name, sequences.select(codes == k))
-            for k, model in enumerate(self.estimators_)
+            criterion_on(model, name, sequences.take(rows))
+            for model, rows in zip(
+                self.estimators_, members_of(codes, len(self.classes_)), strict=True
+            )
         )
 
     def _unseen_score(self) -> float:
@@ -399,26 +399,43 @@ class VLMCClassifier(SequenceClassifier):
         intercepts = np.tile(self.class_log_prior_, (len(sequences), 1))
         return np.column_stack(shares), intercepts
 
-    def _transitions(self, k: int, most: int) -> Transitions:
-        tree = self.estimators_[k]._tree.without_openings
-        chosen = most_frequent(tree.counts, most)
-        words = _spelled(tree.shape, chosen, self.alphabet_)
-        last = words.offsets[1:] - 1
-        scores = [m._predictor().score_positions(words)[last] for m in self.estimators_]
-        frequency = tree.counts[chosen] / max(tree.n_symbols, 1e-300)
-        return Transitions(tree.shape, chosen, frequency, np.exp(np.column_stack(scores)))
+    def _candidates(self, most: int, n: int) -> tuple[Candidates, list[Shape]]:
+        trees = [model._tree.without_openings for model in self.estimators_]
+        chosen = [most_frequent(tree.counts, most) for tree in trees]
+        pairs = list(zip(trees, chosen, strict=True))
+        words = _spelled([(tree.shape, own) for tree, own in pairs], self.alphabet_)
+        prints = fingerprints(words.codes, np.arange(words.size + GAP + 1), words.offsets)
+
+        def rater(rows: np.ndarray) -> Callable[[int], np.ndarray]:
+            _, firsts, inverse = np.unique(prints[rows], True, True)
+            distinct = words.take(rows[firsts])
+            last = distinct.offsets[1:] - 1
+            return lambda k: np.exp(
+                self.estimators_[k]._predictor().score_positions(distinct)[last]
+            )[inverse]
+
+        frequencies = [
+            tree.counts[own] / max(tree.n_symbols, 1e-300) for tree, own in pairs
+        ]
+        candidates = Candidates.of(chosen, frequencies)
+        rate_by_models(candidates, rater, len(trees), n)
+        return candidates, [tree.shape for tree in trees]
 
 
 def _by_class(sequences: Sequences, y: Any) -> tuple[np.ndarray, list[Sequences]]:
     classes, codes = np.unique(read_targets(y, len(sequences)), return_inverse=True)
-    return classes, [sequences.select(codes == k) for k in range(len(classes))]
+    return classes, [sequences.take(rows) for rows in members_of(codes)]
 
 
-def _spelled(shape: Shape, chosen: np.ndarray, alphabet: np.ndarray) -> Sequences:
-    """Each transition's context and then its symbol, as a sequence after a gap."""
-    codes, lengths = shape.spell(shape.transition_nodes[chosen])
-    ends, gap = np.cumsum(lengths), shape.size + GAP
-    tails = np.column_stack((shape.followers[chosen], np.full(len(ends), gap)))
+def _spelled(parts: list[tuple[Shape, np.ndarray]], alphabet: np.ndarray) -> Sequences:
+    """Some transitions of some shapes, each as a gap, its context and its symbol."""
+    spelled = [
+        (*shape.spell(shape.transition_nodes[chosen]), shape.followers[chosen])
+        for shape, chosen in parts
+    ]
+    codes, lengths, symbols = map(np.concatenate, zip(*spelled, strict=True))
+    ends, gap = np.cumsum(lengths), len(alphabet) + GAP
+    tails = np.column_stack((symbols, np.full(len(ends), gap)))
     codes = np.insert(codes, np.append(0, np.repeat(ends, 2)), np.append(gap, tails))
     offsets = np.append(0, np.cumsum(lengths + 2))
-    return Sequences(codes.astype(code_dtype(shape.size)), offsets, alphabet)
+    return Sequences(codes.astype(code_dtype(len(alphabet))), offsets, alphabet)

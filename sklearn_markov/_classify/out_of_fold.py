@@ -3,12 +3,14 @@
 import numpy as np
 
 from .._kernels.evidence import N_KINDS, TermLists
+from .._utils.checks import require_memory
 from .counts import FEATURES_AT_A_TIME, ClassCounts, known_lengths, terms_of
 from .folds import Plan, places_in_runs
 from .weighing import HeldOut
 
 _LARGE_ALPHABET = 0.001  # as a share of the length of the data
 _FEW_SYMBOLS = 200_000
+_BYTES_A_VALUE = 48  # with the copies that fitting makes
 _TWINS = 60  # sequences to average over
 
 
@@ -27,6 +29,14 @@ def score_out_of_fold(
         most = min(most, int(share * len(sequences)))
     importance = plan.observations * class_factors[targets] * (sequences.lengths > 0)
     importance = _thin_out(importance, sequences.content_ranks, targets, most)
+    n_values = (
+        int(np.count_nonzero(importance)) * counts.n_classes * (counts.depth + 1) * N_KINDS
+    )
+    require_memory(
+        _BYTES_A_VALUE * n_values,
+        f"Weighing the evidence for {counts.n_classes:,} classes against each other",
+        "Use VLMCClassifier, or fewer classes",
+    )
     parts = []
     for fold, (removed, rows) in enumerate(plan.splits):
         rest = counts.without(lists, removed, targets, sequences.each_weight)

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .._encoding import Sequences
+from .._encoding import Sequences, WeightSums
 from .._kernels.codes import GAP, START
 from .._kernels.dense import TableLayout, count_in_table, list_table
 from .._kernels.keys import Packing, count_sorted
@@ -27,6 +27,7 @@ class WordCounts:
     counts: np.ndarray  # uint32, or float64 once weighted or merged
     size: int
     depth: int
+    weight_sums: WeightSums | None = None
 
     @cached_property
     def n_symbols(self) -> float:
@@ -43,6 +44,18 @@ class WordCounts:
         bounds = [(code << shift) - 1, (code + 1 << shift) - 1]
         return slice(*np.searchsorted(self.keys[0], bounds, "right"))
 
+    def history_lengths(self) -> np.ndarray:
+        """How many symbols each context has before its history runs out."""
+        lengths = np.zeros(len(self.counts), np.int64)
+        for digit in range(self.depth):
+            lengths += self.digit(digit) < self.size
+        return lengths
+
+    def terminal_symbols(self, symbols: np.ndarray) -> np.ndarray:
+        """Those of some symbols that nothing follows."""
+        firsts = (symbols + np.array([[0], [1]])) << Packing(self.size).locate(0)[1]
+        return symbols[np.equal(*np.searchsorted(self.keys[0], firsts))]
+
     def shortened(self, depth: int) -> "WordCounts":
         """The counts at a smaller depth, without reading the data again."""
         if depth == self.depth:
@@ -52,13 +65,18 @@ class WordCounts:
         keys = self.keys[: last + 1].copy()
         keys[last] &= packing.leading_mask(depth % packing.per_limb)
         keys[last] |= self.digit(self.depth) << shift
-        return WordCounts(*_sum_equal(keys, self.counts), self.size, depth)
+        return WordCounts(
+            *_sum_equal(keys, self.counts), self.size, depth, self.weight_sums
+        )
 
     def recoded(self, codes: np.ndarray, size: int) -> "WordCounts":
         """The same words over an alphabet of ``size``, given each symbol's code in it."""
         if size == self.size and (codes == np.arange(size)).all():
             return self
-        return self._recoded(np.append(codes, [size + START, size + GAP]), size)
+        words = self._recoded(np.append(codes, [size + START, size + GAP]), size)
+        if (sums := self.weight_sums) is not None:
+            sums = sums._replace(symbols=codes[sums.symbols])
+        return replace(words, weight_sums=sums)
 
     def with_one_break(self) -> "WordCounts":
         """The counts with starts and gaps alike, as a chain's likelihood has them."""
@@ -107,8 +125,10 @@ def count_words(sequences: Sequences, depth: int) -> WordCounts:
     """Count in a table where that is no larger than the data, else by sorting."""
     layout = TableLayout.of(sequences.size, depth)
     if layout.n_cells <= len(sequences.codes) and depth < Packing(sequences.size).per_limb:
-        return _count_in_table(sequences, layout)
-    return _count_by_sorting(sequences, depth)
+        words = _count_in_table(sequences, layout)
+    else:
+        words = _count_by_sorting(sequences, depth)
+    return replace(words, weight_sums=sequences.weight_sums)
 
 
 def merge_counts(parts: Sequence[WordCounts]) -> WordCounts:
@@ -117,7 +137,18 @@ def merge_counts(parts: Sequence[WordCounts]) -> WordCounts:
         return parts[0]
     keys = np.concatenate([part.keys for part in parts], axis=1)
     counts = np.concatenate([part.counts for part in parts], dtype=np.float64)
-    return WordCounts(*_sum_equal(keys, counts), parts[0].size, parts[0].depth)
+    return WordCounts(
+        *_sum_equal(keys, counts), parts[0].size, parts[0].depth, _merge_sums(parts)
+    )
+
+
+def _merge_sums(parts: Sequence[WordCounts]) -> WeightSums | None:
+    if all(part.weight_sums is None for part in parts):
+        return None
+    symbols, squares, flags = zip(
+        *(p.weight_sums or (p.digit(p.depth), p.counts, False) for p in parts), strict=True
+    )
+    return WeightSums.of(np.concatenate(symbols), np.concatenate(squares), any(flags))
 
 
 def _count_by_sorting(sequences: Sequences, depth: int) -> WordCounts:

@@ -2,7 +2,7 @@
 
 from .columns import Column, as_table, number_column
 from .containers import Batch, join_batches, read_batch, read_rows
-from .encoder import check_alphabet, check_weights, encode_new, encode_training
+from .encoder import check_alphabet, encode_new, encode_training
 from .ends import (
     are_characters,
     check_end,
@@ -26,6 +26,7 @@ from .labels import (
 from .numbering import Numbered, number_objects
 from .restore import like
 from .sequences import Sequences, code_dtype, decode
+from .weights import WeightSums, are_sampling_weights, check_weights, has_fractions
 
 __all__ = [
     "START",
@@ -34,7 +35,9 @@ __all__ = [
     "EventSequences",
     "Numbered",
     "Sequences",
+    "WeightSums",
     "are_characters",
+    "are_sampling_weights",
     "as_alphabet",
     "as_table",
     "check_alphabet",
@@ -46,6 +49,7 @@ __all__ = [
     "encode_new",
     "encode_training",
     "end_code",
+    "has_fractions",
     "have_ended",
     "including_end",
     "is_missing",

@@ -83,25 +83,6 @@ def _has_transitions(sequences: Sequences) -> bool:
     return bool(sequences.lengths.max() > 1)
 
 
-def check_weights(sample_weight: Any, n_sequences: int) -> np.ndarray | None:
-    """One finite, non-negative weight a sequence; None if they are all 1."""
-    if sample_weight is None:
-        return None
-    weights = np.array(np.asarray(sample_weight), dtype=np.float64)
-    if weights.ndim == 0:
-        weights = np.full(n_sequences, weights)
-    if weights.shape != (n_sequences,):
-        raise ValueError(
-            f"sample_weight has shape {weights.shape}. Give one weight for each of "
-            f"the {n_sequences} sequences."
-        )
-    if not (np.isfinite(weights).all() and weights.min() >= 0):
-        raise ValueError("sample_weight must hold finite numbers of at least 0.")
-    if not weights.any():
-        raise ValueError("Every sample_weight is zero. Make at least one positive.")
-    return None if (weights == 1).all() else weights
-
-
 def _symbols_in(batch: Batch, used: np.ndarray) -> tuple[np.ndarray, list[Any]]:
     """The numbers and the labels of the symbols that occur."""
     found = present_values(batch.symbols.values, batch.bounds, used, batch.symbols.span)

@@ -123,7 +123,7 @@ def union_of_alphabets(
     alphabets: Sequence[np.ndarray], categories: Sequence[Any] = ()
 ) -> np.ndarray:
     """The alphabet that one fit on all the data would have."""
-    lists = [alphabet.tolist() for alphabet in alphabets]
+    lists = [alphabet.tolist() for alphabet in _once_each(alphabets)]
     if all(labels == lists[0] for labels in lists):
         return alphabets[0]
     return sorted_alphabet((label for part in lists for label in part), categories)
@@ -145,7 +145,15 @@ def with_start(alphabet: np.ndarray) -> np.ndarray:
 
 def split_codes(alphabets: Sequence[np.ndarray], wider: np.ndarray) -> list[np.ndarray]:
     """The codes of the labels of each alphabet in one that includes them all."""
-    if all(alphabet is wider for alphabet in alphabets):
-        return [np.arange(len(wider))] * len(alphabets)
-    codes = label_codes([x for alphabet in alphabets for x in alphabet.tolist()], wider)
-    return np.split(codes, np.cumsum(list(map(len, alphabets)))[:-1])
+    others = [alphabet for alphabet in _once_each(alphabets) if alphabet is not wider]
+    codes = {id(wider): np.arange(len(wider))}
+    if others:
+        found = label_codes([x for alphabet in others for x in alphabet.tolist()], wider)
+        parts = np.split(found, np.cumsum(list(map(len, others))))
+        codes.update(zip(map(id, others), parts, strict=False))
+    return [codes[id(alphabet)] for alphabet in alphabets]
+
+
+def _once_each(alphabets: Sequence[np.ndarray]) -> list[np.ndarray]:
+    """Without repeats of one array, which the models of a classifier share."""
+    return list({id(alphabet): alphabet for alphabet in alphabets}.values())

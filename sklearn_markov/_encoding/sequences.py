@@ -11,8 +11,9 @@ from scipy.special import entr
 from .._kernels.codes import GAP, UNSEEN
 from .._kernels.jit import frozen
 from .._kernels.sketch import fingerprints
-from .._kernels.translate import look_up
+from .._kernels.translate import look_up, present_values
 from .._utils.ranges import concatenated_ranges
+from .weights import WeightSums, has_fractions
 
 
 def code_dtype(size: int) -> type[np.integer]:
@@ -80,6 +81,23 @@ class Sequences:
         return float(np.sum(self.lengths * self.each_weight))
 
     @cached_property
+    def weight_sums(self) -> WeightSums | None:
+        """What an interval needs to know of the weights, if there are any."""
+        if self.weights is None:
+            return None
+        codes = self.codes[:-1]
+        squares = self.by_position(self.weights**2) * (codes < self.size)
+        return WeightSums.of(codes, squares, has_fractions(self.weights))
+
+    def terminal_symbols(self, symbols: np.ndarray) -> np.ndarray:
+        """Those of some symbols that nothing follows."""
+        firsts = self.breaks[:-1] + 1
+        bounds = np.column_stack((firsts, np.maximum(self.breaks[1:] - 1, firsts))).ravel()
+        is_run = np.arange(len(bounds) - 1) % 2 == 0  # each less its last symbol
+        followed = present_values(self.codes, bounds, is_run, self.size + UNSEEN + 1)
+        return symbols[~np.isin(symbols, followed)]
+
+    @cached_property
     def resolving_length(self) -> float:
         """How long a word must be to occur about once, were symbols independent."""
         counts = np.bincount(self.codes[:-1], self.position_weights())[: self.size]
@@ -134,7 +152,7 @@ class Sequences:
     def take(self, indices: np.ndarray) -> "Sequences":
         """The sequences at some indices, in that order."""
         weights = None if self.weights is None else self.weights[indices]
-        spans = np.diff(self.offsets)[indices]
+        spans = self.offsets[indices + 1] - self.offsets[indices]
         return self._stretches(self.offsets[indices], spans).weighted(weights)
 
     def heads(self, length: int) -> "Sequences":

@@ -53,7 +53,7 @@ def node_increments(
     """
     added = Increments(*np.zeros((len(Increments._fields), len(order))))
     added.n_contexts[:], added.n_charged[:] = 1, 1
-    scratch = np.empty((2, len(tree.first_counts)))
+    scratch = np.empty((2, tree.followers[: tree.starts[1]].max(initial=0) + 1))
     _add_nodes(CountedTree(*map(frozen, tree)), order, code, scratch, added)
     return added
 
@@ -104,7 +104,7 @@ def _add_nodes(
         residual = _EMPTY
         for t in range(starts[node], starts[node + 1]):
             symbol = followers[t]
-            left[symbol] = counts[t] - (0.0 if node else first_counts[symbol])
+            left[symbol] = counts[t] - (0.0 if node else first_counts[t])
             noise[symbol] = ROUNDING * counts[t]
             left[symbol] *= left[symbol] > noise[symbol]
             residual = _plus(residual, 1.0, left[symbol], symbol, code)

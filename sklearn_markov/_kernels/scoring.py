@@ -83,6 +83,14 @@ def distributions(scorer: Scorer, nodes: np.ndarray, is_pooled: np.ndarray) -> n
     return rows
 
 
+def most_likely(scorer: Scorer) -> np.ndarray:
+    """The likeliest symbol at each node, in both rows; the lowest code on a tie."""
+    n_nodes = len(scorer.tree.parent)
+    best = np.empty((3, n_nodes), np.int32)
+    _most_likely(scorer, best, np.empty(n_nodes))
+    return best[:2]
+
+
 @inline
 def is_truncated(scorer: Scorer, node: int, codes: np.ndarray, position: int) -> np.uint64:
     """1 if the node is all that is known of a position's history: its pooled row."""
@@ -187,3 +195,27 @@ def _distributions(
         for symbol in range(tree.size):
             if out[symbol] < 0:
                 out[symbol] = uniform + weight / tree.size
+
+
+@kernel
+def _most_likely(scorer: Scorer, best: np.ndarray, highest_lower: np.ndarray) -> None:
+    """Only a node's own followers can beat what is best in its parent's ``lower``.
+
+    The last row of ``best`` is for ``lower`` itself.
+    """
+    tree, weights = scorer.tree, scorer.weights
+    for node in range(len(tree.parent)):
+        above = highest_lower[tree.parent[node]] if node else 1 / tree.size
+        for row in range(3):
+            symbol = signed(best[2, tree.parent[node]]) if node else 0
+            top = weights.lower_backoff[node] * above
+            if row < 2:
+                top = (
+                    weights.uniform[row, node] / tree.size
+                    + weights.backoff[row, node] * above
+                )
+            for t in range(tree.starts[node], tree.starts[node + 1]):
+                value = scorer.probability[row, t] if row < 2 else scorer.lower[t]
+                if value > top or (value == top and tree.followers[t] < symbol):
+                    symbol, top = signed(tree.followers[t]), value
+            best[row, node], highest_lower[node] = symbol, top

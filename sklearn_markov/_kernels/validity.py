@@ -10,14 +10,16 @@ _ROUNDING = 1e-6  # of a count, which a sum of fractional weights may exceed
 
 
 def is_valid_tree(
-    shape: tuple[np.ndarray, ...], counts: np.ndarray | None, first_counts: np.ndarray
+    size: int,
+    shape: tuple[np.ndarray, ...],
+    counts: np.ndarray | None,
+    first_counts: np.ndarray,
 ) -> bool:
     """Whether arrays, from ``parent`` to ``followers``, keep the rules of a shape.
 
     Any counts must be positive, and no larger in a node's children than in the node.
     """
     parent, symbol, depth, complete, starts, followers = map(frozen, shape)
-    size = len(first_counts)
     if not _is_ordered((parent, symbol, depth), starts, followers, size):
         return False
     has_children = np.zeros(len(parent), bool)
@@ -25,7 +27,9 @@ def is_valid_tree(
     if (complete & ~has_children).any() or not (counts is None or counts.all()):
         return False
     if counts is None:  # then only the followers must nest
-        counts, first_counts = np.zeros(len(followers)), np.zeros(size)
+        counts, first_counts = np.zeros(len(followers)), np.zeros(starts[1])
+    if len(first_counts) != starts[1]:
+        return False
     transitions = (starts, followers, frozen(counts))
     owners, left = np.full(size, -1), np.empty(size)
     return _is_nested(parent, transitions, frozen(first_counts), owners, left)
@@ -84,7 +88,7 @@ def _is_nested(
         above = parent[node]
         if node == 1 or parent[node - 1] != above:
             for t in range(starts[above], starts[above + 1]):
-                first = 0.0 if above else first_counts[followers[t]]
+                first = 0.0 if above else first_counts[t]
                 owners[followers[t]] = above
                 left[followers[t]] = counts[t] * (1 + _ROUNDING) - first
         for t in range(starts[node], starts[node + 1]):

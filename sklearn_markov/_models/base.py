@@ -10,8 +10,11 @@ from sklearn.utils.validation import check_is_fitted
 from .._base import Attributes, SequenceEstimator, innermost
 from .._counting.likelihood import information_criterion, max_log_likelihood
 from .._counting.on_tree import count_on
+from .._counting.words import WordCounts
 from .._encoding import (
     Sequences,
+    WeightSums,
+    are_sampling_weights,
     check_weights,
     decode,
     drawn_labels,
@@ -21,13 +24,16 @@ from .._encoding import (
     read_batch,
 )
 from .._tree.fit import FittedTree
+from .._tree.grow import Source
 from .._tree.predict import Predictor
 from .._tree.rates import divergence_rate, entropy_rate
 from .._tree.smooth import smooth
+from .._tree.states import StateChain, observed_chain
 from .._tree.table import context_table
 from .._tree.tree import Tree
-from .._utils.checks import check_fraction, check_integer, require_memory
+from .._utils.checks import check_choice, check_fraction, check_integer, require_memory
 from .._utils.random import RandomState, draw_seeds
+from .._utils.warn import warn
 
 
 class SequenceModel(DensityMixin, SequenceEstimator):
@@ -36,6 +42,8 @@ class SequenceModel(DensityMixin, SequenceEstimator):
     n_parameters_: int
     _tree: Tree
     _smoothing: float | str
+    _terminal = np.empty(0, np.int64)  # the codes of the symbols that nothing followed
+    _weight_sums: WeightSums | None = None
 
     @property
     def contexts_(self) -> list[tuple[Any, ...]]:
@@ -265,13 +273,21 @@ class SequenceModel(DensityMixin, SequenceEstimator):
         """
         return criterion_on(self, "bic", self._read_weighted(X, sample_weight))
 
-    def context_table(self, confidence: float = 0.95) -> dict[str, np.ndarray]:
+    def context_table(
+        self, confidence: float = 0.95, *, rows: str = "auto", weight_kind: str = "auto"
+    ) -> dict[str, np.ndarray]:
         """Tabulate the contexts, with a row for each context and next symbol.
 
         Parameters
         ----------
         confidence : float, default=0.95
             The coverage of the intervals.
+        rows : {"auto", "all", "seen"}, default="auto"
+            Whether to list the symbols that never followed a context. ``"auto"`` does,
+            unless that makes over a million rows, nine in ten of them for such symbols.
+        weight_kind : {"auto", "frequency", "sampling"}, default="auto"
+            For the intervals, what the :ref:`weights <weights>` of the fit were: repeats,
+            or sampling weights. ``"auto"`` takes whole numbers for repeats.
 
         Returns
         -------
@@ -285,10 +301,18 @@ class SequenceModel(DensityMixin, SequenceEstimator):
         """
         check_is_fitted(self)
         check_fraction("confidence", confidence)
-        return context_table(self._structure(), self.alphabet_, confidence)
+        check_choice("rows", rows, ("auto", "all", "seen"))
+        sums = self._weight_sums
+        is_sampled = are_sampling_weights(weight_kind, bool(sums and sums.is_fractional))
+        sums = sums if is_sampled else None
+        return context_table(self._structure(), self.alphabet_, confidence, rows, sums)
 
     def entropy_rate(self) -> float:
-        """Compute the long-run entropy of the model's sequences.
+        """Compute the long-run entropy of the chain with the observed frequencies.
+
+        Smoothing plays no part. A symbol that nothing ever followed is absorbing, unless
+        the tree is a root alone. ``BayesianContextTree`` gives the rate of the average
+        that it predicts and samples with.
 
         Returns
         -------
@@ -296,10 +320,22 @@ class SequenceModel(DensityMixin, SequenceEstimator):
             Nats per symbol. With ``end``, each sequence is followed by another.
         """
         check_is_fitted(self)
-        return entropy_rate(self._structure(), self._end_code())
+        chain = self._state_chain()
+        shares = chain.occupancy()
+        stuck = np.flatnonzero((shares > 0) & (np.diff(chain.states.starts) == 0))
+        if len(stuck) and stuck[0]:
+            label = self.alphabet_.tolist()[chain.states.symbol[stuck[0]]]
+            warn(
+                f"Nothing ever followed {label!r}, so the chain stays there, with no "
+                "entropy. For the rate while a sequence lasts, fit with end, or use "
+                "stats.conditional_entropy."
+            )
+        return entropy_rate(chain, shares)
 
     def divergence_rate(self, other: "SequenceModel") -> float:
         """Compute the Kullback-Leibler divergence rate from this model to another.
+
+        It compares their predictions, smoothing included.
 
         Parameters
         ----------
@@ -315,10 +351,10 @@ class SequenceModel(DensityMixin, SequenceEstimator):
         check_is_fitted(self)
         other = as_sequence_model(other)
         return divergence_rate(
-            self._structure(),
+            self._predictor(),
             self.alphabet_,
             self._end_code(),
-            other._structure(),
+            other._predictor(),
             other.alphabet_,
         )
 
@@ -331,6 +367,10 @@ class SequenceModel(DensityMixin, SequenceEstimator):
     def _predictor(self) -> Predictor:
         """What the model predicts with."""
         return self._structure()
+
+    def _state_chain(self) -> StateChain:
+        """The chain that describes the data."""
+        return observed_chain(self._tree, self._terminal, self._end_code())
 
     def _end_code(self) -> int | None:
         return end_code(self._end, self.alphabet_)
@@ -365,7 +405,20 @@ def describe(
         "depth_": int(tree.shape.depth[-1]),
         "n_parameters_": int(n_charged) * (tree.size - 1),
         "log_likelihood_": fit,
-    } | ({} if fitted.words is None else {"_words": fitted.words})
+    } | _describe_source(fitted.source, tree)
+
+
+def _describe_source(source: Source | None, tree: Tree) -> Attributes:
+    """What the tree does not show of its data."""
+    attributes: Attributes = {}
+    if isinstance(source, WordCounts):
+        attributes["_words"] = source
+    if source is not None and source.weight_sums is not None:
+        attributes["_weight_sums"] = source.weight_sums
+    if source is not None and len(tree) > 1:  # a root alone is the same after any symbol
+        terminal = source.terminal_symbols(tree.shape.seen_symbols)
+        attributes |= {"_terminal": terminal} if len(terminal) else {}
+    return attributes
 
 
 def as_sequence_model(estimator: Any) -> SequenceModel:

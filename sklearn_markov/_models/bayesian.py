@@ -9,24 +9,25 @@ from sklearn.utils import Bunch
 from sklearn.utils.validation import check_is_fitted
 
 from .._base import Attributes
-from .._counting.words import WordCounts
+from .._counting.words import WordCounts, merge_counts
 from .._tree.bayes import Posterior, tree_prior
 from .._tree.fit import FittedTree
 from .._tree.openings import learn_openings
 from .._tree.predict import Predictor
+from .._tree.rates import predicted_chain
+from .._tree.states import StateChain
 from .._utils.checks import MAX_DEPTH, check_integer, require_memory
 from .._utils.warn import warn
 from .base import describe
-from .incremental import CountingModel, common_alphabet, count, counts_of, pool
+from .incremental import CountingModel, count, counts_of, on_one_alphabet
 
 
 class BayesianContextTree(CountingModel):
     """Exact Bayesian inference over all context trees up to a depth.
 
-    Each context has a Dirichlet(1/2) prior. Scores, predictions and samples
-    average over all trees; everything that describes one tree, such as
-    ``contexts_``, ``context_table`` and ``entropy_rate``, is of the most probable
-    (MAP) tree.
+    Each context has a Dirichlet(1/2) prior. Scores, predictions, samples and rates
+    are those of the average over all trees. What shows one tree, such as ``contexts_``
+    and ``context_table``, is of the most probable (MAP) tree.
 
     Parameters
     ----------
@@ -158,10 +159,10 @@ class BayesianContextTree(CountingModel):
         new = [
             count(s, self.max_depth) for s in (replace(sequences, codes=given), sequences)
         ]
-        alphabet = common_alphabet(known + new, {})
+        counts, _ = on_one_alphabet(new + known, {})
         before, after = (
-            _posterior(pool([*known, part], alphabet)[0], *self._current_settings())
-            for part in new
+            _posterior(merge_counts([words, *counts[2:]]), *self._current_settings())
+            for words in counts[:2]
         )
         if after.n_symbols <= before.n_symbols:
             raise ValueError(
@@ -208,19 +209,16 @@ class BayesianContextTree(CountingModel):
 
     def _predictor(self) -> Predictor:
         if "average" not in self._cache:
-            posterior = _posterior(self._words, *self._settings, whole=True)
-            self._cache["average"] = posterior.predictor()
+            self._cache["average"] = _posterior(self._words, *self._settings).predictor()
         return self._cache["average"]
+
+    def _state_chain(self) -> StateChain:
+        return predicted_chain(self._predictor(), self._end_code())
 
 
 def _posterior(
-    words: WordCounts,
-    max_depth: int,
-    beta: float | None,
-    skip_initial: bool,
-    *,
-    whole: bool = False,
+    words: WordCounts, max_depth: int, beta: float | None, skip_initial: bool
 ) -> Posterior:
     if skip_initial and max_depth:
         words = words.with_full_contexts()
-    return Posterior(words, tree_prior(words.size, max_depth, beta), whole=whole)
+    return Posterior(words, tree_prior(words.size, max_depth, beta))

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from functools import update_wrapper
 from typing import Any, Self, TypeVar
 
@@ -40,18 +41,14 @@ class if_it_keeps_counts:
         return self._method.__get__(estimator, owner)
 
 
-def common_alphabet(parts: Iterable[Counted], traits: Attributes) -> np.ndarray:
-    """The alphabet of all the data that was counted."""
-    return union_of_alphabets([own for _, own in parts], traits.get("_categories", ()))
-
-
-def pool(parts: Sequence[Counted], alphabet: np.ndarray) -> Counted:
-    """Add up counts over an alphabet that includes all of theirs."""
-    codes = split_codes([own for _, own in parts], alphabet)
-    recoded = [
-        part.recoded(c, len(alphabet)) for (part, _), c in zip(parts, codes, strict=True)
-    ]
-    return merge_counts(recoded), alphabet
+def on_one_alphabet(
+    parts: Sequence[Counted], traits: Attributes
+) -> tuple[list[WordCounts], np.ndarray]:
+    """Counts over the alphabet of all their data, and that alphabet."""
+    counts, alphabets = zip(*parts, strict=True)
+    alphabet = union_of_alphabets(alphabets, traits.get("_categories", ()))
+    pairs = zip(counts, split_codes(alphabets, alphabet), strict=True)
+    return [words.recoded(codes, len(alphabet)) for words, codes in pairs], alphabet
 
 
 def count(sequences: Sequences, max_depth: int) -> Counted:
@@ -67,7 +64,7 @@ def counts_of(model: SequenceModel, max_depth: int) -> Counted:
             f"This {type(model).__name__} holds no counts of the depth that its "
             "parameters now ask for. Call fit to start again."
         )
-    return words, model.alphabet_
+    return replace(words, weight_sums=model._weight_sums), model.alphabet_
 
 
 class CountingModel(SequenceModel, ABC):
@@ -144,7 +141,8 @@ class CountingModel(SequenceModel, ABC):
         return self._pooled([counts_of(model, depth) for model in models], traits)
 
     def _pooled(self, parts: Sequence[Counted], traits: Attributes) -> Attributes:
-        return self._learn_counts(*pool(parts, common_alphabet(parts, traits)))
+        counts, alphabet = on_one_alphabet(parts, traits)
+        return self._learn_counts(merge_counts(counts), alphabet)
 
 
 def merge_models(models: Iterable[_Mergeable]) -> _Mergeable:

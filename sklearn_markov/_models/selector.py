@@ -14,6 +14,7 @@ from .._counting.likelihood import tolerance
 from .._counting.on_tree import count_on
 from .._counting.words import WordCounts, count_words
 from .._encoding import Sequences
+from .._kernels.keys import Packing
 from .._tree.fit import fit_chain, word_depth
 from .._utils.checks import (
     MAX_DEPTH,
@@ -196,6 +197,7 @@ class MarkovOrderSelector(TransformerMixin, SequenceModel):
         else:
             max_order = int(self.max_order)
             words = count_words(sequences, word_depth(max_order))
+        criteria = information_criteria(words, max_order)
         levels = _by_order(words, max_order)
         tested = levels
         if self.circular:
@@ -206,7 +208,7 @@ class MarkovOrderSelector(TransformerMixin, SequenceModel):
             "conditional_entropy": np.array([word_entropy(level) for level in tested]),
             "statistic": np.full(max_order + 1, np.nan),
             "pvalue": np.full(max_order + 1, np.nan),
-        } | information_criteria(words, max_order)
+        } | criteria
         with_first = [words.shortened(1) if not max_order else levels[1], *levels[1:]]
         level = self.alpha / (max(max_order, 1) if self.rule == "look-ahead" else 1)
         if self.strategy in TESTS:
@@ -342,12 +344,11 @@ class MarkovOrderSelector(TransformerMixin, SequenceModel):
 
 def _by_order(words: WordCounts, max_order: int) -> list[WordCounts]:
     """The counts at each order from 0, each shortened from the one above."""
+    n_words = np.bincount(words.shared.clip(0), minlength=words.depth + 2).cumsum()
+    word_bytes = 24 + 8 * np.arange(max_order + 1) / Packing(words.size).per_limb
+    n_bytes = n_words[: max_order + 1] @ word_bytes
+    require_memory(n_bytes, "The counts of every order", "Use a smaller max_order")
     levels = [words.shortened(max_order)]
     for order in range(max_order - 1, -1, -1):
-        require_memory(
-            sum(level.keys.nbytes + 16 * len(level.counts) for level in levels),
-            "The counts of every order",
-            "Use a smaller max_order",
-        )
         levels.append(levels[-1].shortened(order))
     return levels[::-1]

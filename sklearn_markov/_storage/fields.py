@@ -11,14 +11,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._counting.words import WordCounts
-from .._encoding import are_characters
+from .._encoding import WeightSums, are_characters
 from .._kernels.evidence import MAX_CLASS_DEPTH, N_KINDS, ClassTerms
 from .._kernels.keys import Packing
 from .._kernels.validity import are_valid_words, is_valid_tree
 from .._tree.shape import Shape
 from .._tree.smooth import SMOOTHINGS
 from .._tree.tree import Tree
-from .._utils.checks import MAX_DEPTH, check_amount, check_integer
+from .._utils.checks import MAX_DEPTH, MAX_SYMBOLS, check_amount, check_integer
 
 Attributes = dict[str, Any]
 Reader = Callable[[Any, Attributes], Any]  # of a value, given the fields before it
@@ -67,7 +67,7 @@ def read_fit(cls: type, stored: Attributes) -> Attributes:
         if key in stored or not field.is_optional:
             try:
                 fit[name] = field.read(stored[key], fit)
-            except (AttributeError, TypeError, ValueError) as error:
+            except (AttributeError, IndexError, TypeError, ValueError) as error:
                 raise ValueError(f"in its {key}, {str(error).rstrip('.')}") from error
     return fit
 
@@ -98,12 +98,16 @@ def _integer(low: int, high: int | None = None) -> Field:
     return Field(lambda value, fit: check_integer("the value", value, low, high))
 
 
-def _write_labels(labels: np.ndarray) -> Any:
+def _write_labels(labels: np.ndarray | int) -> Any:
+    if isinstance(labels, int):
+        return labels
     # NumPy crashes on unpickling an array of objects whose length is damaged.
     return labels.tolist() if labels.dtype == object else labels
 
 
 def _labels(value: Any, fit: Attributes) -> np.ndarray:
+    if isinstance(value, int):  # a classifier's model, until it is given the labels
+        return np.broadcast_to(0, check_integer("the size", value, 1, MAX_SYMBOLS))
     if isinstance(value, list):
         value = np.fromiter(value, object, len(value))
     labels = _array(value, value.dtype, None)
@@ -137,7 +141,7 @@ def _unchecked_shape(value: Attributes, fit: Attributes) -> Shape:
 
 
 def _require_tree(shape: Shape, counts: np.ndarray | None, first: np.ndarray) -> None:
-    is_valid = is_valid_tree(tuple(_write_shape(shape).values()), counts, first)
+    is_valid = is_valid_tree(shape.size, tuple(_write_shape(shape).values()), counts, first)
     require(is_valid, "the arrays do not form a context tree")
 
 
@@ -149,7 +153,9 @@ def _write_tree(tree: Tree) -> Attributes:
 def _tree(value: Attributes, fit: Attributes) -> Tree:
     shape = _unchecked_shape(value, fit)
     counts = _amounts(value["counts"], np.float64, len(shape.followers))
-    first_counts = _amounts(value["first_counts"], np.float64, shape.size)
+    first_counts = _amounts(value["first_counts"], np.float64, None)
+    if len(first_counts) == shape.size:  # as format 1 had them for every symbol
+        first_counts = first_counts[shape.seen_symbols]
     tree = Tree(shape, counts, first_counts, bool(value["is_stated"]))
     _require_tree(shape, None if tree.is_stated else counts, first_counts)
     if tree.is_stated:
@@ -161,7 +167,7 @@ def _tree(value: Attributes, fit: Attributes) -> Tree:
 
 def _class_shape(value: Attributes, fit: Attributes) -> Shape:
     shape = _unchecked_shape(value, fit)
-    _require_tree(shape, None, np.zeros(shape.size))
+    _require_tree(shape, None, np.empty(0))
     require(not len(shape.opening_nodes), "the tree has openings")
     require(shape.depth[-1] <= fit["depth_"], "the tree is deeper than the weights")
     return shape
@@ -181,6 +187,18 @@ def _words(value: Attributes, fit: Attributes) -> WordCounts:
     return WordCounts(keys, counts, packing.size, depth)
 
 
+def _codes(value: Any, fit: Attributes) -> np.ndarray:
+    codes = _amounts(value, np.int64, None)
+    require(codes.max(initial=0) < len(fit["alphabet_"]), "a symbol is out of range")
+    return codes
+
+
+def _weight_sums(value: Attributes, fit: Attributes) -> WeightSums:
+    symbols = _codes(value["symbols"], fit)
+    squares = _amounts(value["squares"], np.float64, len(symbols))
+    return WeightSums(symbols, squares, bool(value["is_fractional"]))
+
+
 def _prior_settings(value: Any, fit: Attributes) -> tuple[int, float | None, bool]:
     max_depth, beta, skip_initial = value
     max_depth = check_integer("max_depth", max_depth, 0)
@@ -192,7 +210,8 @@ def _prior_settings(value: Any, fit: Attributes) -> tuple[int, float | None, boo
 def _model(value: Any, fit: Attributes) -> Any:
     own = vars(value) if hasattr(value, "__dict__") else {}
     require(isinstance(own.get("_tree"), Tree), "an estimator is not a fitted model")
-    are_same = own["alphabet_"].tolist() == fit["alphabet_"].tolist()
+    labels = own["alphabet_"]
+    are_same = labels is fit["alphabet_"] or labels.tolist() == fit["alphabet_"].tolist()
     require(are_same, "an estimator has another alphabet")
     return value
 
@@ -201,7 +220,33 @@ def _class_models(value: Any, fit: Attributes) -> list[Any]:
     require(
         len(value) == len(fit["classes_"]), "the classes and the models differ in number"
     )
-    return [_model(model, fit) for model in value]
+    shared = {name: fit[name] for name in _INPUT if name in fit}
+    return [_model(_sharing(model, shared), fit) for model in value]
+
+
+def _write_class_models(models: list[Any]) -> list[Any]:
+    """Each without the labels, which would take the classes times the symbols."""
+    stand_ins = {
+        "alphabet_": len(models[0].alphabet_),
+        "_is_text": False,
+        "_is_closed": False,
+    }
+    return [_with_input(model, stand_ins) for model in models]
+
+
+def _sharing(model: Any, shared: Attributes) -> Any:
+    labels = model.alphabet_
+    is_same = len(labels) == len(shared["alphabet_"]) and (
+        not any(labels.strides) or labels.tolist() == shared["alphabet_"].tolist()
+    )
+    require(is_same, "an estimator has another alphabet")
+    return _with_input(model, shared)
+
+
+def _with_input(model: Any, fields: Attributes) -> Any:
+    copy = object.__new__(type(model))
+    vars(copy).update({k: v for k, v in vars(model).items() if k not in _INPUT} | fields)
+    return copy
 
 
 def _by_class(value: Any, fit: Attributes) -> np.ndarray:
@@ -237,6 +282,8 @@ _INPUT = {
 _MODEL = _INPUT | {
     "_smoothing": Field(lambda value, fit: check_amount("the value", value, SMOOTHINGS)),
     "_tree": Field(_tree, _write_tree),
+    "_terminal": Field(_codes, is_optional=True),
+    "_weight_sums": Field(_weight_sums, WeightSums._asdict, is_optional=True),
     "depth_": _integer(0),
     "n_parameters_": _integer(0),
     "log_likelihood_": _instance(Real),
@@ -272,7 +319,7 @@ _FIELDS = {
     "VLMCClassifier": {
         **_CLASSIFIER,
         "class_count_": Field(_by_class),
-        "estimators_": Field(_class_models),
+        "estimators_": Field(_class_models, _write_class_models),
     },
     "VLMCClassifierCV": {
         **_CLASSIFIER,

@@ -15,12 +15,15 @@ from .._kernels.codes import GAP
 from .._kernels.grow import Rule
 from .._kernels.pruning import cheapest_splits
 from .._kernels.scoring import Interpolation
+from .._utils.checks import require_memory
+from .._utils.ranges import concatenated_ranges
 from .grow import grow
 from .predict import Predictor
 from .prune import Costs, prune
 from .tree import Tree
 
 Word = tuple[int, ...]  # codes, most recent symbol first
+_NEGLIGIBLE = 1e-18  # a share of the posterior that rounding would lose
 
 
 def tree_prior(size: int, max_depth: int, beta: float | None) -> TreePrior:
@@ -32,12 +35,11 @@ def tree_prior(size: int, max_depth: int, beta: float | None) -> TreePrior:
 
 
 class Posterior:
-    """All trees, weighted. Only prediction needs the ``whole`` tree of the data."""
+    """All trees, weighted. Below a node with one word all fit alike, so none is grown."""
 
-    def __init__(self, words: WordCounts, prior: TreePrior, *, whole: bool = False) -> None:
-        self._prior, self.n_symbols = prior, words.n_symbols
-        rule = Rule(prior.max_depth, min_rows=1 if whole else 2, separates_breaks=True)
-        self._growth = grow(words, rule)
+    def __init__(self, words: WordCounts, prior: TreePrior) -> None:
+        self._words, self._prior, self.n_symbols = words, prior, words.n_symbols
+        self._growth = grow(words, Rule(prior.max_depth, min_rows=2, separates_breaks=True))
         self._weighted = weigh(self._growth.nodes, self._growth.transitions, prior)
         self._margin = tolerance(self.n_symbols)
         self.log_evidence = float(self._weighted.evidence[1])
@@ -50,15 +52,43 @@ class Posterior:
 
     def predictor(self) -> Predictor:
         """The average of the predictions of all trees."""
-        growth, weighted = self._growth, self._weighted
-        order = growth.breadth_first(np.ones(len(growth.nodes), bool), with_breaks=True)
-        tree = growth.tree(order)
-        stops = np.exp(np.minimum(weighted.leaf[order] - weighted.evidence[order], 0))
+        nodes, stops = self._nodes_that_matter()
+        tree = replace(self._growth, nodes=nodes).tree(np.arange(1, len(nodes)))
         per_count, uniform = average_predictions(tree.parent, stops, tree.totals, tree.size)
         own = per_count[tree.shape.transition_nodes] * tree.counts
         backoff = (tree.shape.depth > 0).astype(float)
         rows = (np.array([row, row]) for row in (own, uniform, backoff))
         return Predictor(tree, Interpolation._make((*rows, own, backoff)))
+
+    def _nodes_that_matter(self) -> tuple[np.ndarray, np.ndarray]:
+        """Level by level, the nodes that trees of any weight have, grown or not.
+
+        Also returns the posterior that each is a context, given that a tree has it.
+        """
+        grown, (size, max_depth, log_stop, _) = self._growth.nodes, self._prior
+        n_children = np.bincount(grown["parent"], minlength=len(grown))
+        stop_at = np.exp(np.minimum(self._weighted.leaf - self._weighted.evidence, 0))
+        levels, stops = [grown[:1], grown[1:2]], [stop_at[1:2]]
+        sources, reach, n_nodes = np.array([1]), np.ones(1), 2
+        for depth in range(max_depth):
+            reach = reach * (1 - stops[-1])
+            parents = np.flatnonzero((reach > _NEGLIGIBLE) & (levels[-1]["total"] > 0))
+            firsts = grown["first_child"][sources[parents]]
+            # A node that was not grown has one child, with its own counts.
+            sizes = np.where(firsts, n_children[sources[parents]], 1)
+            n_nodes += sizes.sum()
+            require_memory(300 * n_nodes, "Averaging the trees", "Use a smaller max_depth")
+            sources = concatenated_ranges(np.where(firsts, firsts, sources[parents]), sizes)
+            level, is_new = grown[sources], np.repeat(firsts == 0, sizes)
+            level["parent"] = np.repeat(n_nodes - len(level) - len(reach) + parents, sizes)
+            level["depth"] = depth + 1
+            level["symbol"][is_new] = self._words.digit(depth)[level["lo"][is_new]]
+            is_last = (level["symbol"] >= size) | (depth + 1 == max_depth)
+            prior = np.where(is_last, 1.0, math.exp(log_stop))
+            stops.append(np.where(is_new, prior, stop_at[sources]))
+            levels.append(level)
+            reach = np.repeat(reach[parents], sizes)
+        return np.concatenate(levels), np.concatenate(stops)
 
     @cached_property
     def _costs(self) -> Costs:

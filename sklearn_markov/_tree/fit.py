@@ -24,7 +24,7 @@ class FittedTree(NamedTuple):
 
     tree: Tree
     openings: csr_array | None = None  # counts, by parent and symbol
-    words: WordCounts | None = None  # if the model can go on learning
+    source: Source | None = None  # with words, the model can go on learning
     cutoff: float = math.nan
     renewal: tuple[Any, ...] | None = None
 
@@ -77,9 +77,8 @@ def fit_tree(data: Source, settings: TreeSettings) -> FittedTree:
         return _fit_by_resampling(source, data, settings)
     # A class with no symbols has nothing to resample.
     path = select_tree(source, settings.selection, 0.0 if cutoff == "smc" else cutoff)
-    words = source if isinstance(source, WordCounts) else None
     return FittedTree(
-        path.tree, learn_openings(path.tree, source), words, float(path.floor)
+        path.tree, learn_openings(path.tree, source), source, float(path.floor)
     )
 
 
@@ -106,4 +105,4 @@ def _fit_by_resampling(
         source, selection, data, renewal, seeds, settings.n_jobs
     )
     labels = tuple(data.alphabet[renewal].tolist())
-    return FittedTree(tree, learn_openings(tree, source), None, cutoff, labels)
+    return FittedTree(tree, learn_openings(tree, source), data, cutoff, labels)

@@ -73,15 +73,19 @@ class Predictor:
         )
         return scoring.distributions(self._scorer, nodes, np.full(len(nodes), is_pooled))
 
+    def probabilities(
+        self, transitions: np.ndarray, is_pooled: np.ndarray | bool = False
+    ) -> np.ndarray:
+        """The probability of some of the tree's transitions."""
+        return self._scorer.probability[np.int8(is_pooled), transitions]
+
     def most_likely(self, contexts: Contexts) -> np.ndarray:
         """The code of the most likely symbol in each context."""
-        keys = 2 * contexts.nodes.astype(np.int64) + contexts.is_pooled
-        keys, inverse = np.unique(keys, return_inverse=True)
-        best = [
-            self.distributions(Contexts(keys[part] // 2, keys[part] % 2 == 1)).argmax(1)
-            for part in _batches(len(keys), self.tree.size)
-        ]
-        return np.concatenate(best)[inverse]
+        return self._most_likely[np.int8(contexts.is_pooled), contexts.nodes]
+
+    @cached_property
+    def _most_likely(self) -> np.ndarray:
+        return scoring.most_likely(self._scorer)
 
     def sample(
         self, prefix: np.ndarray, length: int, seeds: np.ndarray, end: int | None = None

@@ -5,15 +5,20 @@ from scipy.special import entr, rel_entr
 
 from .._encoding import label_codes, with_start
 from .._kernels.codes import START
-from .predict import Contexts, Predictor
-from .states import as_histories, closed_states, holds_start, occupancy
+from .predict import Predictor
+from .states import StateChain, closed_states, contexts_of, with_all_followers
 
 
-def entropy_rate(predictor: Predictor, end: int | None) -> float:
-    """The mean entropy of the next symbol."""
-    states = closed_states([predictor.tree.shape.levels()], predictor.tree.size, end)
-    rows = _predictions(predictor, states.levels())
-    return float(occupancy(states, rows, end) @ entr(rows).sum(axis=1))
+def predicted_chain(predictor: Predictor, end: int | None) -> StateChain:
+    """The chain that a predictor samples from."""
+    states = closed_states([_words_without_gaps(predictor)], predictor.tree.size, end)
+    states = with_all_followers(states)
+    return StateChain(states, _predictions(predictor, states.levels()).ravel(), end)
+
+
+def entropy_rate(chain: StateChain, shares: np.ndarray) -> float:
+    """The mean entropy of the next symbol, given the chain's occupancy."""
+    return float(shares @ chain.states.sum_by_node(entr(chain.probabilities)))
 
 
 def divergence_rate(
@@ -33,22 +38,22 @@ def divergence_rate(
         )
     size = len(alphabet)
     inward = label_codes(with_start(other_alphabet).tolist(), alphabet)
-    translated = (inward[words] for words in other.tree.shape.levels())
+    translated = (inward[words] for words in _words_without_gaps(other))
     possible = [words[(words <= size + START).all(axis=1)] for words in translated]
-    states = closed_states([source.tree.shape.levels(), possible], size, end)
-    levels = states.levels()
+    states = closed_states([_words_without_gaps(source), possible], size, end)
+    states, levels = with_all_followers(states), states.levels()
     rows = _predictions(source, levels)
     other_rows = _predictions(other, [outward[words] for words in levels])[:, outward[:-1]]
-    shares = occupancy(states, rows, end)
+    shares = StateChain(states, rows.ravel(), end).occupancy()
     visited = shares > 0
     divergences = rel_entr(rows[visited], other_rows[visited]).sum(axis=1)
     return max(float(shares[visited] @ divergences), 0.0)
 
 
+def _words_without_gaps(predictor: Predictor) -> list[np.ndarray]:
+    shape = predictor.tree.shape
+    return [words[(words <= shape.size + START).all(axis=1)] for words in shape.levels()]
+
+
 def _predictions(predictor: Predictor, levels: list[np.ndarray]) -> np.ndarray:
-    """The distribution after each word, whose past goes on unless it holds the start."""
-    size, parts = predictor.tree.size, []
-    for words in levels:
-        nodes, is_pooled = predictor.contexts_after(as_histories(words, size))
-        parts.append((nodes, is_pooled & holds_start(words, size)))
-    return predictor.distributions(Contexts(*map(np.concatenate, zip(*parts, strict=True))))
+    return predictor.distributions(contexts_of(predictor, levels))

@@ -58,6 +58,11 @@ class Shape:
         return np.flatnonzero(self.symbol == self.size + START)
 
     @property
+    def seen_symbols(self) -> np.ndarray:
+        """The followers of the root."""
+        return self.followers[: self.starts[1]]
+
+    @property
     def branches(self) -> Branches:
         """The nodes alone as the kernels read them, which takes no linking."""
         return Branches(
@@ -189,10 +194,19 @@ class Shape:
 
     def words(self, nodes: np.ndarray, alphabet: np.ndarray) -> np.ndarray:
         """The nodes as an object array of tuples of labels, oldest symbol first."""
-        is_listed = np.zeros(len(self), bool)
-        is_listed[nodes] = True
-        codes, lengths = self.spell(np.flatnonzero(is_listed))
-        labels, ends = tuple(with_start(alphabet)[codes]), np.cumsum(lengths)
-        spans = map(slice, (ends - lengths).tolist(), ends.tolist())
-        words = np.fromiter(map(labels.__getitem__, spans), object, len(ends))
-        return words[(np.cumsum(is_listed) - 1)[nodes]]
+        distinct, inverse = _distinct(nodes, len(self))
+        codes, lengths = self.spell(distinct)
+        is_start, ends = codes == self.size + START, np.cumsum(lengths)
+        labels = alphabet[np.where(is_start, 0, codes)].astype(object)
+        labels[is_start] = with_start(alphabet[:0])
+        flat, spans = tuple(labels), map(slice, (ends - lengths).tolist(), ends.tolist())
+        return np.fromiter(map(flat.__getitem__, spans), object, len(ends))[inverse]
+
+
+def _distinct(nodes: np.ndarray, n_nodes: int) -> tuple[np.ndarray, np.ndarray]:
+    """As ``np.unique`` with its inverse, but without sorting more than there are nodes."""
+    if 20 * len(nodes) < n_nodes:
+        return np.unique(nodes, return_inverse=True)
+    is_listed = np.zeros(n_nodes, bool)
+    is_listed[nodes] = True
+    return np.flatnonzero(is_listed), (np.cumsum(is_listed) - 1)[nodes]

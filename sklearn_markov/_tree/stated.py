@@ -19,7 +19,14 @@ from .._encoding import (
 )
 from .._utils.checks import MAX_DEPTH, are_probabilities, check_integer, require_memory
 from .shape import Shape
-from .states import closed_states, holds_start, nodes_of_words, occupancy, shape_of_words
+from .states import (
+    StateChain,
+    closed_states,
+    holds_start,
+    nodes_of_words,
+    shape_of_words,
+    with_all_followers,
+)
 from .tree import Tree
 
 Word = tuple[Any, ...]  # labels, oldest first
@@ -115,7 +122,7 @@ def _shape_of(words: list[Word], alphabet: np.ndarray) -> tuple[Shape, np.ndarra
         codes[ends[lengths == depth, np.newaxis] - 1 - np.arange(depth)]
         for depth in range(lengths.max() + 1)
     ]
-    shape = shape_of_words(levels, len(alphabet), closed=False)
+    shape = with_all_followers(shape_of_words(levels, len(alphabet), closed=False))
     nodes = np.empty(len(words), np.int64)
     nodes[np.argsort(lengths, kind="stable")] = nodes_of_words(shape, levels)
     return shape, nodes
@@ -179,10 +186,10 @@ def _fill_inner_nodes(
     is_context = np.zeros(len(shape))
     is_context[shape.context_nodes] = 1
     rows = _average_below(shape, rows, is_context)
-    states = closed_states([shape.levels()], shape.size, end)
+    states = with_all_followers(closed_states([shape.levels()], shape.size, end))
     levels = states.levels()
     nodes = nodes_of_words(shape, levels)
-    shares = occupancy(states, rows[nodes], end)
+    shares = StateChain(states, rows[nodes].ravel(), end).occupancy()
     is_opening = np.concatenate([holds_start(words, shape.size) for words in levels])
     if (uncovered := (shares > 0) & shape.complete[nodes] & ~is_opening).any():
         steps = shares[:, np.newaxis] * rows[nodes]

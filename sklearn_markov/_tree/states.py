@@ -1,29 +1,105 @@
-"""A context tree as a finite Markov chain, and where that chain spends its time."""
+"""A context tree as a finite Markov chain of order 1."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import zip_longest
+from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array, eye_array
-from scipy.sparse.csgraph import breadth_first_order, connected_components
-from scipy.sparse.linalg import spsolve
+from scipy.sparse import csr_array
 
 from .._encoding import Sequences, code_dtype
 from .._kernels.automaton import nodes_at
 from .._kernels.codes import START, UNSEEN
 from .._utils.checks import require_memory
+from .._utils.ranges import concatenated_ranges, starts_of
+from .balance import long_run_shares
+from .predict import Contexts, Predictor
 from .shape import Shape
+from .smooth import smooth
 from .tree import Tree
 
-_MOST_STATES_TO_FACTORISE = 5_000
-_MOST_ITERATIONS = 100_000
+_BYTES_A_STEP = 64
+
+
+class StateChain(NamedTuple):
+    """A closed shape, with the probability of each of its transitions.
+
+    A state with no transition absorbs. After ``end``, a new sequence starts.
+    """
+
+    states: Shape
+    probabilities: np.ndarray
+    end: int | None
+
+    @property
+    def first(self) -> int:
+        """The state in which a sequence starts."""
+        start = np.array([[self.states.size + START]])
+        return int(nodes_of_words(self.states, [start])[0])
+
+    def matrix(self) -> csr_array:
+        """The probability of each step from one state to another."""
+        states = self.states
+        targets = np.where(states.followers == self.end, self.first, states.automaton.jump)
+        parts = (self.probabilities.copy(), targets, states.starts.copy())
+        steps = csr_array(parts, (len(states), len(states)))
+        steps.eliminate_zeros()
+        steps.sum_duplicates()
+        return steps
+
+    def occupancy(self) -> np.ndarray:
+        """The long-run share of time in each state, from the start."""
+        return long_run_shares(self.matrix(), self.first)
+
+
+def observed_chain(tree: Tree, terminal: np.ndarray, end: int | None) -> StateChain:
+    """The chain of a tree's frequencies, in which the ``terminal`` symbols absorb."""
+    shape, predictor = tree.shape, smooth(tree, 0.0)
+    absorbing = terminal[terminal != end, np.newaxis]
+    others = [np.empty((0, 0), np.int32), absorbing]
+    states = closed_states([shape.levels(), others], shape.size, end)
+    nodes, is_pooled = contexts_of(predictor, states.levels())
+    lengths = np.diff(shape.starts)[nodes]
+    lengths[nodes_of_words(states, [absorbing])] = 0
+    _require_steps(lengths.sum())
+    transitions = concatenated_ranges(shape.starts[nodes], lengths)
+    states = replace(
+        states, starts=starts_of(lengths), followers=shape.followers[transitions]
+    )
+    probabilities = predictor.probabilities(transitions, np.repeat(is_pooled, lengths))
+    return StateChain(states, probabilities, end)
+
+
+def contexts_of(predictor: Predictor, levels: list[np.ndarray]) -> Contexts:
+    """What predicts after each word, whose past goes on unless it holds the start."""
+    size, parts = predictor.tree.size, []
+    for words in levels:
+        nodes, is_pooled = predictor.contexts_after(as_histories(words, size))
+        parts.append((nodes, is_pooled & holds_start(words, size)))
+    return Contexts(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def with_all_followers(shape: Shape) -> Shape:
+    """The same nodes, each followed by every symbol."""
+    _require_steps(len(shape) * shape.size)
+    return replace(
+        shape,
+        starts=starts_of(np.full(len(shape), shape.size)),
+        followers=np.tile(np.arange(shape.size, dtype=np.int32), len(shape)),
+    )
+
+
+def _require_steps(n_steps: int) -> None:
+    what = f"The {n_steps:,} steps between the model's states"
+    require_memory(_BYTES_A_STEP * n_steps, what, "Use a smaller tree")
 
 
 def shape_of_words(levels: Sequence[np.ndarray], size: int, *, closed: bool) -> Shape:
     """The smallest tree with these words (rows, most recent symbol first).
 
     A ``closed`` tree also holds each word less its latest symbol, so that a node
-    and the next symbol always settle the next node. Every symbol follows every node.
+    and the next symbol always settle the next node. It has no transitions yet.
     """
     words = [np.empty((0, len(levels)), np.int32)]
     parents = []
@@ -33,7 +109,7 @@ def shape_of_words(levels: Sequence[np.ndarray], size: int, *, closed: bool) -> 
         distinct, inverse = np.unique(np.concatenate(needed), return_inverse=True, axis=0)
         parents.append(inverse.ravel()[: len(deeper)])
         words.append(distinct)
-        n_cells = sum(len(w) * (size * 64 + w.shape[1] * 4) for w in words)
+        n_cells = sum(len(w) * (_BYTES_A_STEP + 16 * w.shape[1]) for w in words)
         require_memory(n_cells, "Listing the model's states", "Use a smaller tree")
     parents.append(np.zeros(len(words[-1]), np.int64))
     words, parents = words[:0:-1], parents[:0:-1]
@@ -41,7 +117,7 @@ def shape_of_words(levels: Sequence[np.ndarray], size: int, *, closed: bool) -> 
     firsts = np.cumsum([0, *sizes])
     parent = np.concatenate([[0], *map(np.add, parents, firsts)], dtype=np.int32)
     symbol = np.concatenate([[0], *(w[:, -1] for w in words)], dtype=np.int32)
-    return _dense_shape(parent, symbol, sizes, size)
+    return _bare_shape(parent, symbol, sizes, size)
 
 
 def closed_states(trees: list[list[np.ndarray]], size: int, end: int | None) -> Shape:
@@ -74,14 +150,14 @@ def stated_chain(rows: np.ndarray, order: int) -> Tree:
     sizes = [size**depth for depth in range(order + 1)]
     parent, symbol = np.divmod(np.arange(-1, sum(sizes) - 1, dtype=np.int32).clip(0), size)
     probabilities = np.append(np.full(len(parent) * size - rows.size, 1 / size), rows)
-    shape = _dense_shape(parent, symbol, sizes, size)
+    shape = with_all_followers(_bare_shape(parent, symbol, sizes, size))
     return Tree(shape, probabilities, np.zeros(size), is_stated=True)
 
 
-def _dense_shape(
+def _bare_shape(
     parent: np.ndarray, symbol: np.ndarray, sizes: list[int], size: int
 ) -> Shape:
-    """A shape with this many nodes at each depth, each followed by every symbol."""
+    """A shape with this many nodes at each depth, and no transitions."""
     n_nodes = len(parent)
     return Shape(
         size=size,
@@ -89,8 +165,8 @@ def _dense_shape(
         symbol=symbol,
         depth=np.repeat(np.arange(len(sizes), dtype=np.int32), sizes),
         complete=np.bincount(parent[1:], symbol[1:] < size, n_nodes) > 0,
-        starts=np.arange(n_nodes + 1, dtype=np.int32) * np.int32(size),
-        followers=np.tile(np.arange(size, dtype=np.int32), n_nodes),
+        starts=np.zeros(n_nodes + 1, np.int32),
+        followers=np.empty(0, np.int32),
     )
 
 
@@ -108,59 +184,3 @@ def nodes_of_words(shape: Shape, levels: Sequence[np.ndarray]) -> np.ndarray:
     histories = (as_histories(words, shape.size) for words in levels)
     found = [nodes_at(shape.branches, h.codes, h.offsets[1:]) for h in histories]
     return np.concatenate(found)
-
-
-def state_matrix(states: Shape, rows: np.ndarray, end: int | None) -> csr_array:
-    """The sparse chain over a closed shape, given each state's row of probabilities.
-
-    After ``end``, a new sequence starts.
-    """
-    targets = states.automaton.jump.reshape(rows.shape).copy()
-    if end is not None:
-        targets[:, end] = first_state(states)
-    parts = (rows.flatten(), targets.ravel(), states.starts.copy())
-    steps = csr_array(parts, (len(states), len(states)))
-    steps.eliminate_zeros()
-    steps.sum_duplicates()
-    return steps
-
-
-def first_state(states: Shape) -> int:
-    """The state in which a sequence starts."""
-    return int(nodes_of_words(states, [np.array([[states.size + START]])])[0])
-
-
-def occupancy(states: Shape, rows: np.ndarray, end: int | None = None) -> np.ndarray:
-    """The long-run share of time in each state, from the start."""
-    steps, first = state_matrix(states, rows, end), first_state(states)
-    start = np.zeros(len(states))
-    start[first] = 1
-    if len(states) <= _MOST_STATES_TO_FACTORISE:
-        # The limit of discounted visits also covers periodic and reducible chains.
-        discounted = eye_array(len(states)) - (1 - 1e-12) * steps.T
-        shares = np.atleast_1d(spsolve(discounted.tocsc(), start))
-    else:
-        shares = _iterate(steps.T.tocsr(), start)
-    shares = np.where(_is_recurrent(steps, first), np.maximum(shares, 1e-300), 0)
-    return shares / shares.sum()
-
-
-def _is_recurrent(steps: csr_array, first: int) -> np.ndarray:
-    """Whether each state is reached from the first and then visited for ever."""
-    _, component = connected_components(steps, connection="strong")
-    source, target = (component[ends] for ends in steps.nonzero())
-    recurrent = np.zeros(len(component), bool)
-    recurrent[breadth_first_order(steps, first, return_predecessors=False)] = True
-    return recurrent & ~np.isin(component, source[source != target])
-
-
-def _iterate(inflow: csr_array, shares: np.ndarray) -> np.ndarray:
-    for _ in range(_MOST_ITERATIONS):
-        change = inflow @ shares - shares
-        shares = shares + 0.75 * change  # a partial step damps cycles
-        if np.abs(change).sum() < 1e-11:
-            return shares
-    raise ValueError(
-        "The model forgets its start too slowly to compute long-run averages. Use "
-        "more smoothing or a smaller tree."
-    )

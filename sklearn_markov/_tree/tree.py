@@ -26,7 +26,7 @@ class Tree:
 
     shape: Shape
     counts: np.ndarray
-    first_counts: np.ndarray  # by symbol, of those with no history and no opening
+    first_counts: np.ndarray  # of the root's, those with no history and no opening
     is_stated: bool = False  # the counts are probabilities, not data
 
     def __len__(self) -> int:
@@ -79,8 +79,8 @@ class Tree:
     def _contexts_only(self) -> "Tree":
         nodes, first_counts = self.shape.opening_nodes, self.first_counts
         if self.parent[nodes[0]] == 0 and not self.is_stated:
-            first_counts = (
-                first_counts + self.as_matrix(self.counts)[nodes[:1]].toarray()[0]
+            first_counts = first_counts + self._at_root(
+                self.as_matrix(self.counts)[nodes[:1]]
             )
         return replace(
             self.pruned(self.shape.symbol < self.size), first_counts=first_counts
@@ -91,9 +91,12 @@ class Tree:
         if openings is None:
             return self
         shape, places = self.shape.with_openings(openings)
-        first_counts = (self.first_counts - openings[[0]].toarray()[0]).clip(0)
+        first_counts = (self.first_counts - self._at_root(openings[[0]])).clip(0)
         counts = np.insert(self.counts, places, openings.data)
         return replace(self, shape=shape, counts=counts, first_counts=first_counts)
+
+    def _at_root(self, row: csr_array) -> np.ndarray:
+        return row.toarray()[0, self.shape.seen_symbols]
 
     def residual_counts(self) -> np.ndarray:
         """The counts that each node's children leave to it."""
@@ -111,7 +114,7 @@ class Tree:
         shape, root = self.shape, self.shape.starts[1]
         above = shape.automaton.parent_transition[root:]
         sums = np.bincount(above, values[root:], len(values))
-        sums[:root] += first_values[shape.followers[:root]]
+        sums[:root] += first_values
         return sums
 
     def as_matrix(self, values: np.ndarray) -> csr_array:
@@ -148,4 +151,6 @@ def fill(shape: Shape, counts: TreeCounts) -> Iterator[Tree]:
     for lo, hi in pairwise(matrix.indptr):
         deepest = np.zeros(len(shape.followers))
         deepest[places[matrix.indices[lo:hi]]] = matrix.data[lo:hi]
-        yield Tree(shape, add_to_ancestors(shape.automaton, deepest), np.zeros(shape.size))
+        yield Tree(
+            shape, add_to_ancestors(shape.automaton, deepest), np.zeros(shape.starts[1])
+        )

@@ -16,13 +16,17 @@ MEMORY_VARIABLE = "SKLEARN_MARKOV_MAX_GB"
 _DEFAULT_GIGABYTES = 4
 
 
+def memory_limit() -> float:
+    """The most bytes that one step may take."""
+    return 1e9 * float(os.environ.get(MEMORY_VARIABLE, _DEFAULT_GIGABYTES))
+
+
 def require_memory(n_bytes: float, what: str, fix: str) -> None:
     """Refuse a step before it allocates more than the limit."""
-    limit = float(os.environ.get(MEMORY_VARIABLE, _DEFAULT_GIGABYTES))
-    if n_bytes > limit * 1e9:
+    if n_bytes > (limit := memory_limit()):
         raise ValueError(
             f"{what} would need about {n_bytes / 1e9:,.1f} GB, above the limit of "
-            f"{limit:g} GB. {fix}, or raise the limit with the environment variable "
+            f"{limit / 1e9:g} GB. {fix}, or raise the limit with the environment variable "
             f"{MEMORY_VARIABLE}."
         )
 
