@@ -1,12 +1,13 @@
 """Measure how often the tests reject a true null, and the selector finds the order.
 
-    python benchmarks/calibration.py [sizes] [homogeneity] [selection]
+    python benchmarks/calibration.py [sizes] [weights] [homogeneity] [selection]
 
 Every run is seeded. The exit status is 1 if a test rejects too often.
 """
 
 import argparse
 import sys
+import warnings
 from functools import partial
 
 import numpy as np
@@ -16,7 +17,7 @@ from sklearn_markov import MarkovOrderSelector
 from sklearn_markov.datasets import make_markov_chain
 from sklearn_markov.stats import homogeneity_test, order_test
 
-LEVEL, LARGEST_SIZE = 0.05, 0.075
+LEVEL, LARGEST_SIZE, LARGEST_UNEVEN = 0.05, 0.075, 0.10
 N_SURROGATES = 39
 STRATEGIES = ("chi2", "constrained-prob", "constrained-real")
 
@@ -89,16 +90,36 @@ PROCESSES = {
     ),
 }
 
+# The same for sequences with log-normal weights, and the spread of their logarithms.
+WEIGHTED = {
+    f"{n:,} x {length} on {size} symbols, order {order}, spread {spread}": (
+        partial(random_chain, min(order, 1), size, 0.5, length, n_sequences=n),
+        order,
+        spread,
+    )
+    for n, length, size, order in [
+        (500, 11, 5, 1),
+        (500, 11, 5, 3),
+        (500, 11, 5, 6),
+        (30, 11, 3, 1),
+        (100, 30, 12, 1),
+        (10, 200, 2, 4),
+        (200, 4, 2, 0),
+    ]
+    for spread in (0.5, 1, 2)
+}
 
-def two_groups(shapes, n_symbols, likeness, rng):
+
+def one_source(shapes, n_symbols, likeness, rng):
     """Groups of order 1 from one source, for shapes of (sequences, length).
 
     With a ``likeness``, each sequence has its own chain, drawn from a Dirichlet
-    distribution of that total weight around the shared one.
+    distribution of that total weight around the shared one. A list has one for each group.
     """
     shared = rng.dirichlet(np.full(n_symbols, 2.0), n_symbols)
     groups = []
-    for n_sequences, length in shapes:
+    likenesses = likeness if isinstance(likeness, list) else [likeness] * len(shapes)
+    for (n_sequences, length), likeness in zip(shapes, likenesses, strict=True):
         chains = np.tile(shared, (n_sequences, 1, 1))
         if likeness:
             chains = rng.gamma(likeness * chains) + 1e-12
@@ -128,6 +149,28 @@ GROUPS = {
     "Texts differ, 3 x 600 against 100 x 30": ([(3, 600), (100, 30)], 3, 10),
     "Texts differ, 5 x 20 against 20 x 200": ([(5, 20), (20, 200)], 3, 10),
     "Texts differ, 12 symbols, 5 x 200 against 30 x 50": ([(5, 200), (30, 50)], 12, 20),
+    "Six groups of 8 x 20": ([(8, 20)] * 6, 4, None),
+}
+# Groups that differ in how much their sequences vary, where the test is least exact.
+UNEVEN = {
+    "5 x 100 that differ against 50 x 100 that do not": (
+        [(5, 100), (50, 100)],
+        3,
+        [10, None],
+    ),
+    "The same on 2 symbols": ([(5, 100), (50, 100)], 2, [10, None]),
+    "The same on 8 symbols": ([(5, 100), (50, 100)], 8, [10, None]),
+    "3 x 300 that differ against 40 x 50 that do not": ([(3, 300), (40, 50)], 4, [5, None]),
+    "50 x 100 that differ against 5 x 100 that do not": (
+        [(50, 100), (5, 100)],
+        3,
+        [10, None],
+    ),
+    "Three groups, the smallest differs": (
+        [(5, 100), (20, 50), (30, 100)],
+        3,
+        [10, None, None],
+    ),
 }
 
 SELECTORS = {
@@ -158,9 +201,25 @@ def order_test_rejects(name, rng):
 
 
 def homogeneity_test_rejects(name, rng):
-    X, Y = two_groups(*GROUPS[name], rng)
-    result = homogeneity_test(X, Y, n_permutations=N_SURROGATES, random_state=rng)
-    return [result.pvalue <= LEVEL]
+    groups = one_source(*(GROUPS | UNEVEN)[name], rng)
+    X = [x for group in groups for x in group]
+    labels = np.repeat(range(len(groups)), list(map(len, groups)))
+    test = partial(homogeneity_test, n_permutations=N_SURROGATES, random_state=rng)
+    twice = np.append(range(len(X)), range(0, len(X), 2))
+    results = [
+        test(X, groups=labels),
+        test(X, groups=labels, sample_weight=rng.lognormal(size=len(X))),
+        test([X[i] for i in twice], groups=labels[twice]),
+    ]
+    return [result.pvalue <= LEVEL for result in results]
+
+
+def weighted_test_rejects(name, rng):
+    process, order, spread = WEIGHTED[name]
+    X = process(rng)
+    weights = rng.lognormal(0, spread, len(X))
+    test = partial(order_test, X, order, sample_weight=weights, n_surrogates=N_SURROGATES)
+    return [test(strategy=s, random_state=rng).pvalue <= LEVEL for s in STRATEGIES]
 
 
 def selectors_find(n_symbols, length, order, max_order, rng):
@@ -174,6 +233,7 @@ def selectors_find(n_symbols, length, order, max_order, rng):
 def shares(trial, n_runs, seed):
     """How often each outcome of a trial is true."""
     rng = np.random.default_rng(seed)
+    warnings.simplefilter("ignore", UserWarning)
     return np.mean([trial(rng) for _ in range(n_runs)], axis=0)
 
 
@@ -184,16 +244,16 @@ def print_row(name, cells):
 
 
 def report_sizes(trial, names, columns, n_runs, parallel):
-    """Print a table of false rejection rates, and return the largest."""
+    """Print a table of false rejection rates, and return the largest in each column."""
     print_row(f"\nFalse rejections at {LEVEL:.0%}, {n_runs:,} runs".ljust(56), columns)
     rows = parallel(
         delayed(shares)(partial(trial, name), n_runs, seed)
         for seed, name in enumerate(names)
     )
-    largest = 0.0
+    largest = np.zeros(len(columns))
     for name, row in zip(names, rows, strict=True):
         print_row(name, row)
-        largest = max(largest, *row)
+        largest = np.maximum(largest, row)
     return largest
 
 
@@ -213,7 +273,7 @@ def report_selection(n_chains, parallel):
 
 
 def main():
-    everything = ["sizes", "homogeneity", "selection"]
+    everything = ["sizes", "weights", "homogeneity", "selection"]
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("parts", nargs="*", help=f"any of {everything}; default: all")
     parser.add_argument("--runs", type=int, default=2000, help="for each size")
@@ -225,16 +285,21 @@ def main():
         parser.error(f"the parts are {everything}")
     parallel = Parallel(options.jobs, return_as="generator")
     report = partial(report_sizes, n_runs=options.runs, parallel=parallel)
-    sizes = [0.0]
+    sizes, uneven = [0.0], 0.0
     if "sizes" in parts:
-        sizes.append(
+        sizes.extend(
             report(order_test_rejects, PROCESSES, ["chi2", "prob", "real", "chi2 at 1%"])
         )
+    if "weights" in parts:
+        sizes.extend(report(weighted_test_rejects, WEIGHTED, ["chi2", "prob", "real"]))
     if "homogeneity" in parts:
-        sizes.append(report(homogeneity_test_rejects, GROUPS, ["size"]))
+        # Copies of very short sequences cannot be told from chance, so have no bound.
+        columns = ["plain", "weighted", "copies"]
+        sizes.append(report(homogeneity_test_rejects, GROUPS, columns)[0])
+        uneven = report(homogeneity_test_rejects, UNEVEN, columns)[0]
     if "selection" in parts:
         report_selection(options.chains, parallel)
-    return int(max(sizes) > LARGEST_SIZE)
+    return int(max(sizes) > LARGEST_SIZE or uneven > LARGEST_UNEVEN)
 
 
 if __name__ == "__main__":

@@ -33,6 +33,7 @@ class SequenceEstimator(BaseEstimator):
     _end: Any = None  # the end symbol, as it was at the fit
     _categories: tuple[Any, ...] = ()  # the order of the symbols, if they came with one
     _columns: tuple[str | int, ...] = ()  # the names in the training DataFrame
+    _weighted_input: int | None = None  # the checksum of a training X that had weights
     _cache: dict[str, Any]  # derived on demand, and never stored
 
     @property
@@ -74,11 +75,14 @@ class SequenceEstimator(BaseEstimator):
             traits["n_features_in_"] = batch.width
             if batch.columns and set(map(type, batch.columns)) <= {str, int}:
                 traits["_columns"] = batch.columns
+        weights = check_weights(sample_weight, batch.n_sequences)
+        if weights is not None and not resumes:
+            traits["_weighted_input"] = batch.checksum()
         sequences = encode_training(
             batch,
             alphabet=alphabet,
             end=end,
-            weights=check_weights(sample_weight, batch.n_sequences),
+            weights=weights,
             require_transitions=not resumes,
         )
         traits["_is_text"] &= alphabet is None or are_characters(sequences.alphabet, end)

@@ -5,6 +5,8 @@ from typing import Any
 from sklearn.base import is_classifier
 
 from ._base import innermost
+from ._counting.likelihood import information_criterion
+from ._encoding import read_batch
 
 __all__ = ["aic_scorer", "bic_scorer"]
 
@@ -23,7 +25,8 @@ def aic_scorer(estimator: Any, X: Any, y: Any = None, sample_weight: Any = None)
     y : array-like of shape (n_sequences,), default=None
         The classes, for a classifier.
     sample_weight : array-like of shape (n_sequences,), default=None
-        How many times each sequence counts.
+        How many times each sequence counts. By default, as in the fit if ``X`` is the
+        training data.
 
     Returns
     -------
@@ -55,7 +58,8 @@ def bic_scorer(estimator: Any, X: Any, y: Any = None, sample_weight: Any = None)
     y : array-like of shape (n_sequences,), default=None
         The classes, for a classifier.
     sample_weight : array-like of shape (n_sequences,), default=None
-        How many times each sequence counts.
+        How many times each sequence counts. By default, as in the fit if ``X`` is the
+        training data.
 
     Returns
     -------
@@ -82,6 +86,15 @@ def _criterion(name: str, estimator: Any, X: Any, y: Any, sample_weight: Any) ->
         raise TypeError(
             f"{type(estimator).__name__} has no {name} method. Use a sequence model or "
             "VLMCClassifier, or another scorer."
+        )
+    checksum = getattr(estimator, "_weighted_input", None)
+    if sample_weight is None and checksum and checksum == read_batch(X).checksum():
+        # Searches often give the weights to fit alone. The model still has their counts.
+        return sum(
+            information_criterion(
+                name, m.log_likelihood_, m.n_parameters_, m._tree.n_symbols
+            )
+            for m in getattr(estimator, "estimators_", [estimator])
         )
     data = (X, y) if is_classifier(estimator) else (X,)
     return getattr(estimator, name)(*data, sample_weight=sample_weight)

@@ -1,30 +1,128 @@
 import itertools
+from collections import Counter
 
 import numpy as np
 import pytest
-from scipy.stats import chi2_contingency
 
 from sklearn_markov.datasets import make_markov_chain
 from sklearn_markov.stats import homogeneity_test
 
 
-def test_statistic_is_pearsons_standardised_over_all_relabellings():
-    symbols = "aabacbca"
+def naive_contrast(counts, labels):
+    """For one context: the products of the residuals of all pairs of different units."""
+    visits, n = counts.sum(axis=1), counts.sum()
+    pooled = counts.sum(axis=0) / n
+    residuals = (counts - np.outer(visits, pooled)) / np.sqrt(pooled)
+    spreads = (residuals**2).sum(axis=1) / (1 - visits / n)
+    factors = np.equal.outer(labels, labels) / np.bincount(labels, visits)[labels] - 1 / n
+    excess = (factors * (residuals @ residuals.T)).sum() - np.diag(factors) @ spreads
+    np.fill_diagonal(factors, 0)
+    return excess / np.sqrt(2 * spreads @ factors**2 @ spreads / (len(pooled) - 1))
 
-    def pearson(group):
-        rest = [i for i in range(8) if i not in group]
-        table = [
-            [sum(symbols[i] == a for i in part) for a in "abc"] for part in (group, rest)
-        ]
-        return chi2_contingency(table, correction=False).statistic
 
-    values = np.array(list(map(pearson, itertools.combinations(range(8), 3))))
-    scores = (values - values.mean()) / values.std()
-    X = [f"a{symbol}" for symbol in symbols]
-    result = homogeneity_test(X[:3], X[3:], n_permutations=300, random_state=0)
-    assert (result.statistic, result.df) == pytest.approx((scores[0], 2))
-    assert set(result.null_distribution.round(6)) == set(scores.round(6))
-    assert homogeneity_test(X[3:], X[:3], n_permutations=1).statistic == result.statistic
+@pytest.mark.parametrize("weights", [None, [1.5, 1, 3, 0.2, 1, 2]])
+@pytest.mark.parametrize("labels", [[0, 0, 1, 1, 1, 1], [0, 0, 1, 1, 2, 2]])
+def test_statistic_and_permutations_equal_naive(labels, weights):
+    X = ["aab", "abcc", "bca", "cab", "bbac", "ac"]
+    counts = np.array([[Counter(x)[a] for a in "abc"] for x in X], float)
+    counts *= np.reshape(weights or 1, (-1, 1))
+    result = homogeneity_test(
+        X, order=0, groups=labels, sample_weight=weights, random_state=0
+    )
+    assert result.statistic == pytest.approx(naive_contrast(counts, labels))
+    assert result.df == 2 * max(labels)
+    every = [naive_contrast(counts, list(p)) for p in set(itertools.permutations(labels))]
+    assert set(result.null_distribution.round(6)) == set(np.round(every, 6))
+
+
+def test_two_collections_equal_two_labels():
+    X, w = list(make_markov_chain(9, 20, burn_in=0, random_state=0)), np.linspace(1, 2, 9)
+    options = {"n_permutations": 19, "random_state": 0}
+    results = [
+        homogeneity_test(X, groups=list("pppqqqqqq"), sample_weight=w, **options),
+        homogeneity_test(X[:3], X[3:], sample_weight=1e6 * w + 1e-4, **options),
+        homogeneity_test(X[3:], X[:3], sample_weight=(w[3:], w[:3]), **options),
+    ]
+    for result in results:
+        assert tuple(result) == pytest.approx(tuple(results[0]))
+
+
+def test_whole_weights_equal_repeats():
+    X, labels, weights = (
+        np.array(["ab", "aab", "bba", "abab"]),
+        np.arange(4) % 2,
+        [3, 1, 0, 4],
+    )
+    options = {"n_permutations": 19, "random_state": 0}
+    found = homogeneity_test(X, groups=labels, sample_weight=weights, **options)
+    expected = homogeneity_test(X.repeat(weights), groups=labels.repeat(weights), **options)
+    np.testing.assert_allclose(found.null_distribution, expected.null_distribution)
+
+
+def chains(matrices, length, generator):
+    """A sequence from each matrix."""
+    X, limits = np.zeros((len(matrices), length), int), matrices.cumsum(axis=2)
+    for t in range(1, length):
+        X[:, t] = (
+            generator.random((len(X), 1)) > limits[range(len(X)), X[:, t - 1], :-1]
+        ).sum(1)
+    return X
+
+
+def share_rejected(draw, n_runs=300):
+    generator = np.random.default_rng(0)
+    runs = (draw(generator.dirichlet([2] * 4, 4), generator) for _ in range(n_runs))
+    results = (homogeneity_test(n_permutations=19, random_state=0, **run) for run in runs)
+    return np.mean([result.pvalue <= 0.05 for result in results])
+
+
+@pytest.mark.compiled
+def test_a_small_group_that_varies_more_is_no_evidence():
+    def draw(matrix, generator):
+        own = np.stack([generator.dirichlet(10 * row, 5) for row in matrix], axis=1)
+        X = chains(np.array([*own, *[matrix] * 50]), 100, generator)
+        return {"X": X[:5], "Y": X[5:]}
+
+    assert share_rejected(draw) <= 0.10
+
+
+@pytest.mark.compiled
+def test_copies_move_together():
+    def draw(matrix, generator):
+        X, rows = chains(np.array([matrix] * 40), 50, generator), [*range(40), *range(20)]
+        return {"X": X[rows], "groups": np.mod(rows, 2)}
+
+    assert share_rejected(draw) <= 0.075
+
+
+@pytest.mark.compiled
+def test_three_weighted_groups_hold_the_level_and_show_a_difference():
+    def draw(matrix, generator, shift=0.0):
+        other = (1 - shift) * matrix + shift * np.eye(4)
+        X = chains(np.array([matrix, matrix, other] * 100), 11, generator)
+        return {
+            "X": X,
+            "groups": np.arange(300) % 3,
+            "sample_weight": generator.lognormal(size=300),
+        }
+
+    assert share_rejected(draw) <= 0.075
+    assert share_rejected(lambda *given: draw(*given, shift=0.3), 20) >= 0.9
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({}, "Pass two groups"),
+        ({"Y": ["ab"], "order": ["ab"]}, "any number as one X"),
+        ({"groups": [0, 0, 0]}, "Only one group"),
+        ({"groups": [0, 1]}, "2 labels for 3 sequences"),
+        ({"groups": [0, 1, None]}, "missing labels"),
+    ],
+)
+def test_bad_groups_are_named(arguments, message):
+    with pytest.raises(ValueError, match=message):
+        homogeneity_test(["ab", "ba", "aab"], **arguments)
 
 
 def test_different_chains_are_told_apart():

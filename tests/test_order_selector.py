@@ -10,7 +10,10 @@ from sklearn.model_selection import GroupKFold, KFold, TimeSeriesSplit, cross_va
 
 from sklearn_markov import VLMC, MarkovChain, MarkovOrderSelector
 from sklearn_markov.datasets import make_markov_chain
-from sklearn_markov.stats import conditional_entropy
+from sklearn_markov.plotting import OrderSelectionDisplay
+from sklearn_markov.stats import conditional_entropy, order_test
+
+pytestmark = pytest.mark.filterwarnings("ignore:The chosen order")
 
 STRATEGIES = [
     "constrained-prob",
@@ -151,7 +154,8 @@ def test_tiny_input(strategy, X):
     ("options", "weights", "message"),
     [
         ({"n_surrogates": 19, "max_order": 8}, None, "n_surrogates=159 or more"),
-        ({}, [0.5], "whole numbers"),
+        ({"weight_kind": "frequency"}, [0.5], "whole numbers"),
+        ({"weight_kind": "survey"}, None, "weight_kind must be one of"),
         ({"strategy": "chi"}, None, "strategy must be one of"),
         ({"alpha": 5}, None, "between 0 and 1"),
         ({"max_order": "all"}, None, "max_order"),
@@ -171,3 +175,35 @@ def test_generated_sequences_follow_the_returned_model(n_symbols):
     assert truth.divergence_rate(MarkovChain(2).fit(X)) < 0.01
     probabilities = truth.context_table()["probability"]
     assert n_symbols > 2 or 0.16 <= probabilities.min() <= probabilities.max() <= 0.84
+
+
+def test_the_limit_gives_a_warning_and_a_mark():
+    with pytest.warns(UserWarning, match="order, 2, is the highest"):
+        selector = MarkovOrderSelector("bic", max_order=2).fit(["aaab" * 50])
+    for expected in (True, False):
+        display = OrderSelectionDisplay.from_estimator(selector)
+        texts = [text.get_text() for text in display.ax_.get_legend().get_texts()]
+        assert any("limit" in text for text in texts) == expected
+        selector.set_params(max_order=4).fit(["aaab" * 50])
+
+
+@pytest.mark.compiled
+def test_the_wood_pewee_has_one_order_whatever_the_seed(shared):
+    x = (shared / "data/sequences/pewee.txt").read_text().strip()
+    assert (
+        len({MarkovOrderSelector(random_state=s).fit([x]).order_ for s in range(10)}) == 1
+    )
+
+
+@pytest.mark.compiled
+def test_a_close_call_does_not_depend_on_the_seed():
+    X = make_markov_chain(1, 300, order=0, n_symbols=4, random_state=0)
+    pvalue = order_test(X, 0, n_surrogates=99_999, random_state=0).pvalue
+
+    def orders(n_surrogates):
+        selector = MarkovOrderSelector(
+            max_order=1, alpha=1.02 * pvalue, n_surrogates=n_surrogates
+        )
+        return {selector.set_params(random_state=s).fit(X).order_ for s in range(10)}
+
+    assert (orders(999), orders("auto")) == ({0, 1}, {1})

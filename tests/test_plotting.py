@@ -246,3 +246,17 @@ def test_impossible_symbols_long_words_and_padding():
 def test_evidence_refuses(data, options, message):
     with pytest.raises(ValueError, match=message):
         EvidenceDisplay.from_estimator(MarkovChain().fit(["abab"]), data, **options)
+
+
+@pytest.mark.compiled
+def test_a_branch_that_the_smaller_group_could_not_find_is_no_difference():
+    weak = VLMC.from_contexts({"1": [0.7, 0.3], "10": [0.5, 0.5], "00": [0.6, 0.4]})
+    plain = VLMC.from_contexts({"1": [0.7, 0.3], "0": [0.55, 0.45]})
+    large = VLMC().fit(weak.sample(1, 50_000, random_state=0))
+    for source, length, is_difference in ((weak, 500, False), (plain, 40_000, True)):
+        small = VLMC().fit(source.sample(1, length, random_state=1))
+        display = TreeComparisonDisplay.from_estimator(large, small, names=["many", "few"])
+        key = strings(display.ax_.texts)
+        assert ("only many" in key) == is_difference
+        assert ("too little data to compare" in key) != is_difference
+        assert {"many: n = 50,000.", f"few: n = {length:,}."} <= set(key)

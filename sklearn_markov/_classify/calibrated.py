@@ -5,11 +5,10 @@ from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
-from sklearn.utils import column_or_1d
 from sklearn.utils.class_weight import compute_class_weight
 
 from .._base import Attributes
-from .._encoding import Sequences, number_objects
+from .._encoding import Sequences, number_groups
 from .._kernels.evidence import MAX_CLASS_DEPTH, N_KINDS, RATIO, ClassTerms
 from .._tree.shape import Shape
 from .._utils.checks import check_choice, check_integer
@@ -133,7 +132,7 @@ class VLMCClassifierCV(SequenceClassifier):
         sequences, traits = self._read_training(X, sample_weight)
         y = read_targets(y, len(sequences))
         classes, targets = np.unique(y, return_inverse=True)
-        groups = _read_groups(groups, len(sequences))
+        groups = None if groups is None else number_groups(groups, len(sequences))
         totals = np.bincount(targets, sequences.each_weight)
         class_factors = self._class_factors(classes, totals)
         depth = self._depth(sequences)
@@ -237,18 +236,6 @@ class VLMCClassifierCV(SequenceClassifier):
             candidates, counts.matrix, len(shape.followers) + shape.transition_nodes
         )
         return candidates, [shape] * len(chosen)
-
-
-def _read_groups(groups: Any, n_sequences: int) -> np.ndarray | None:
-    if groups is None:
-        return None
-    labels = column_or_1d(groups).tolist()
-    if len(labels) != n_sequences:
-        raise ValueError(
-            f"groups has {len(labels)} labels for {n_sequences} sequences. Give one "
-            "for each."
-        )
-    return number_objects(labels, n_sequences).values
 
 
 def _prior(depth: int, class_weights: np.ndarray) -> Weights:

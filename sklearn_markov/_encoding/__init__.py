@@ -1,7 +1,7 @@
 """The only layer that knows containers, labels and missing values."""
 
 from .columns import Column, as_table, number_column
-from .containers import Batch, join_batches, read_batch, read_rows
+from .containers import Batch, join_batches, number_groups, read_batch, read_rows
 from .encoder import check_alphabet, encode_new, encode_training
 from .ends import (
     are_characters,
@@ -58,6 +58,7 @@ __all__ = [
     "like",
     "number_column",
     "number_columns",
+    "number_groups",
     "number_objects",
     "read_batch",
     "read_rows",

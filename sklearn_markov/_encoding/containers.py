@@ -1,5 +1,6 @@
 """Reading the containers in which users hold sequences."""
 
+import zlib
 from collections.abc import Iterable, Mapping, Set, Sized
 from contextlib import suppress
 from itertools import chain
@@ -8,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from narwhals import Series
 from scipy.sparse import issparse
+from sklearn.utils import column_or_1d
 
 from .._utils.checks import MAX_SYMBOLS, require_memory
 from .columns import (
@@ -39,6 +41,11 @@ class Batch(NamedTuple):
     @property
     def n_sequences(self) -> int:
         return len(self.bounds) - 1
+
+    def checksum(self) -> int:
+        """A number by which to know the same input again."""
+        values = np.ascontiguousarray(self.symbols.values)
+        return zlib.crc32(values.data, zlib.crc32(self.bounds.data))
 
 
 def read_batch(X: Any, *, allow_bare: bool = False) -> Batch:
@@ -267,3 +274,22 @@ def _number_rows(rows: list[Any], types: set[type], total: int) -> Numbered:
         with suppress(TypeError, ValueError):
             return number_array(np.frombuffer(b"".join(map(bytes, rows)), np.uint8))
     return number_objects(chain.from_iterable(rows), total)
+
+
+def number_groups(groups: Any, n_sequences: int) -> np.ndarray:
+    """A number from 0 for the label of each sequence."""
+    column = as_column(groups)
+    if column is None and not isinstance(groups, list | tuple):
+        groups = column_or_1d(groups).tolist()
+    numbered = (
+        number_objects(groups, len(groups)) if column is None else number_column(column)
+    )
+    numbers, labels = numbered.compact()
+    if len(numbers) != n_sequences:
+        raise ValueError(
+            f"groups has {len(numbers)} labels for {n_sequences} sequences. Give one "
+            "for each."
+        )
+    if any(map(is_missing, labels)):
+        raise ValueError("groups has missing labels. Drop those sequences or label them.")
+    return numbers

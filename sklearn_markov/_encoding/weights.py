@@ -14,15 +14,13 @@ class WeightSums(NamedTuple):
 
     symbols: np.ndarray  # that occur
     squares: np.ndarray  # for each, the sum of the squared weights of its occurrences
-    is_fractional: bool
+    is_sampled: bool  # unless the user says otherwise
 
     @classmethod
-    def of(
-        cls, codes: np.ndarray, squares: np.ndarray, is_fractional: bool
-    ) -> "WeightSums":
+    def of(cls, codes: np.ndarray, squares: np.ndarray, is_sampled: bool) -> "WeightSums":
         """Add up squared weights by code."""
         sums = np.bincount(codes, squares)
-        return cls(np.flatnonzero(sums), sums[sums > 0], is_fractional)
+        return cls(np.flatnonzero(sums), sums[sums > 0], is_sampled)
 
 
 def check_weights(sample_weight: Any, n_sequences: int) -> np.ndarray | None:
@@ -49,7 +47,7 @@ def has_fractions(weights: np.ndarray | None) -> bool:
     return weights is not None and bool((weights % 1).any())
 
 
-def are_sampling_weights(kind: Any, is_fractional: bool) -> bool:
+def are_sampling_weights(kind: Any, by_default: bool) -> bool:
     """Whether each sequence is one observation, whatever its weight."""
     kind = check_choice("weight_kind", kind, WEIGHT_KINDS)
-    return is_fractional if kind == "auto" else kind == "sampling"
+    return by_default if kind == "auto" else kind == "sampling"

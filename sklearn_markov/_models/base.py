@@ -303,7 +303,7 @@ class SequenceModel(DensityMixin, SequenceEstimator):
         check_fraction("confidence", confidence)
         check_choice("rows", rows, ("auto", "all", "seen"))
         sums = self._weight_sums
-        is_sampled = are_sampling_weights(weight_kind, bool(sums and sums.is_fractional))
+        is_sampled = are_sampling_weights(weight_kind, bool(sums and sums.is_sampled))
         sums = sums if is_sampled else None
         return context_table(self._structure(), self.alphabet_, confidence, rows, sums)
 

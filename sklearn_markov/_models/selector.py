@@ -1,7 +1,7 @@
 """Choosing the order of a Markov chain."""
 
 import math
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy.sparse import csr_matrix
@@ -26,18 +26,27 @@ from .._utils.checks import (
     require_memory,
 )
 from .._utils.random import RandomState
+from .._utils.warn import warn
 from ..stats._circle import words_of
 from ..stats._entropy import word_entropy
+from ..stats._observations import Observations
 from ..stats._order_criteria import (
     held_out_scores,
     information_criteria,
     log_evidence,
     supported_words,
 )
-from ..stats._order_rules import RULES, choose_order, run_tests
+from ..stats._order_rules import RULES, Plan, choose_order, run_tests
 from ..stats._order_test import TESTS, OrderTest
 from .base import SequenceModel, describe
 from .chain import MarkovChain
+
+
+class _Choice(NamedTuple):
+    order: int
+    level: float
+    results: dict[str, np.ndarray]
+    words: WordCounts  # for the chain of that order
 
 
 class MarkovOrderSelector(TransformerMixin, SequenceModel):
@@ -62,8 +71,10 @@ class MarkovOrderSelector(TransformerMixin, SequenceModel):
         ``alpha / max_order``, and takes one more than the highest rejected.
         ``"first"`` takes the first order not rejected at ``alpha``, and so misses
         memory that shows only at a longer lag.
-    n_surrogates : int, default=999
-        The most surrogates for each test.
+    n_surrogates : int or "auto", default="auto"
+        The most surrogates for each test. ``"auto"`` starts with 999, or more for a level
+        below 0.004, and takes 10 and then 100 times as many while a p-value is too close
+        to the level to call.
     circular : bool, default=False
         For tests and entropies, join the end of each sequence to its start.
     early_stopping : bool, default=True
@@ -81,6 +92,9 @@ class MarkovOrderSelector(TransformerMixin, SequenceModel):
         As in :class:`MarkovChain`. The order is that of the sequences with their ends.
     alphabet : iterable, default=None
         As in :class:`MarkovChain`.
+    weight_kind : {"auto", "frequency", "sampling"}, default="auto"
+        Whether :ref:`weights <weights>` repeat sequences, or are sampling weights, whose
+        scale has no effect on the choice. ``"auto"`` takes whole numbers for repeats.
     sparse_output : bool, default=True
         Whether ``transform`` returns a sparse matrix, unless ``set_output`` asks for a
         DataFrame.
@@ -98,7 +112,8 @@ class MarkovOrderSelector(TransformerMixin, SequenceModel):
     max_order_ : int
         The highest order considered.
     at_max_order_ : bool
-        Whether the choice sits at that limit, so that the true order may be higher.
+        Whether the choice sits at that limit, so that the true order may be higher. It
+        also gives a warning.
     level_ : float
         The level at which a test rejects.
     results_ : dict of ndarray
@@ -137,7 +152,7 @@ class MarkovOrderSelector(TransformerMixin, SequenceModel):
         max_order: int | str = "auto",
         alpha: float = 0.05,
         rule: str = "look-ahead",
-        n_surrogates: int = 999,
+        n_surrogates: int | str = "auto",
         circular: bool = False,
         early_stopping: bool = True,
         concentration: float | None = None,
@@ -145,6 +160,7 @@ class MarkovOrderSelector(TransformerMixin, SequenceModel):
         smoothing: float | str = "kneser-ney",
         end: Any = None,
         alphabet: Any = None,
+        weight_kind: str = "auto",
         sparse_output: bool = True,
         n_jobs: int | None = None,
         random_state: RandomState = None,
@@ -162,6 +178,7 @@ class MarkovOrderSelector(TransformerMixin, SequenceModel):
         self.smoothing = smoothing
         self.end = end
         self.alphabet = alphabet
+        self.weight_kind = weight_kind
         self.sparse_output = sparse_output
         self.n_jobs = n_jobs
         self.random_state = random_state
@@ -180,7 +197,7 @@ class MarkovOrderSelector(TransformerMixin, SequenceModel):
         y : None
             Ignored.
         sample_weight : array-like of shape (n_sequences,), default=None
-            How many times each sequence counts. Tests need whole numbers.
+            The weight of each sequence: see ``weight_kind``.
         groups : array-like of shape (n_sequences,), default=None
             For ``"cv"`` with a splitter that takes groups.
 
@@ -191,45 +208,27 @@ class MarkovOrderSelector(TransformerMixin, SequenceModel):
         """
         self._check_parameters()
         sequences, traits = self._read_training(X, sample_weight)
-        if self.max_order == "auto":
-            words = supported_words(sequences)
-            max_order = words.depth
-        else:
-            max_order = int(self.max_order)
-            words = count_words(sequences, word_depth(max_order))
-        criteria = information_criteria(words, max_order)
-        levels = _by_order(words, max_order)
-        tested = levels
-        if self.circular:
-            tested = _by_order(words_of(sequences, max_order, True), max_order)
-
-        results = {
-            "order": np.arange(max_order + 1),
-            "conditional_entropy": np.array([word_entropy(level) for level in tested]),
-            "statistic": np.full(max_order + 1, np.nan),
-            "pvalue": np.full(max_order + 1, np.nan),
-        } | criteria
-        with_first = [words.shortened(1) if not max_order else levels[1], *levels[1:]]
-        level = self.alpha / (max(max_order, 1) if self.rule == "look-ahead" else 1)
-        if self.strategy in TESTS:
-            results |= run_tests(self._test(level), sequences, tested, self.random_state)
-            order = choose_order(results["pvalue"][:-1], level, self.rule)
-        else:
-            scores, columns = self._score_orders(sequences, with_first, results, groups)
-            results |= columns
-            order = int(np.argmax(scores >= scores.max() - tolerance(sequences.n_symbols)))
-
-        fitted = fit_chain(with_first[order], order)
-        learnt = describe(fitted, sequences.alphabet, self.smoothing)
+        data = Observations.of(sequences, self.weight_kind)
+        choice = self._choose(data, groups)
+        order, max_order = choice.order, len(choice.results["order"]) - 1
+        words = choice.words
+        if data.sequences is not sequences:  # the chain has the weights as they were given
+            words = count_words(sequences, words.depth)
+        learnt = describe(fit_chain(words, order), sequences.alphabet, self.smoothing)
+        if sums := words.weight_sums:
+            learnt["_weight_sums"] = sums._replace(
+                is_sampled=data.sequences is not sequences
+            )
         chosen = {
             "order_": order,
             "max_order_": max_order,
             "at_max_order_": order == max_order,
-            "level_": level,
-            "results_": results,
+            "level_": choice.level,
+            "results_": choice.results,
             "best_estimator_": self._chain(order)._commit(learnt, traits),
         }
         del learnt["_words"]
+        self._warn_of_doubts(data, order, max_order)
         return self._commit(learnt, chosen, traits)
 
     def transform(self, X: Any) -> csr_matrix | np.ndarray:
@@ -292,7 +291,8 @@ class MarkovOrderSelector(TransformerMixin, SequenceModel):
             check_integer("max_order", self.max_order, 0, MAX_DEPTH)
         check_fraction("alpha", self.alpha)
         check_choice("rule", self.rule, RULES)
-        check_integer("n_surrogates", self.n_surrogates, 1, MAX_SURROGATES)
+        if self.n_surrogates != "auto":
+            check_integer("n_surrogates", self.n_surrogates, 1, MAX_SURROGATES)
         if self.concentration is not None:
             check_positive("concentration", self.concentration)
         self._chain(0)._check_parameters()
@@ -302,24 +302,58 @@ class MarkovOrderSelector(TransformerMixin, SequenceModel):
             order, smoothing=self.smoothing, end=self.end, alphabet=self.alphabet
         )
 
-    def _test(self, level: float) -> OrderTest:
-        needed = math.ceil(1 / level - 1e-9) - 1
-        if self.strategy != "chi2" and self.n_surrogates < needed:
-            raise ValueError(
-                f"With n_surrogates={self.n_surrogates} no test can reach the level "
-                f"{level:.3g} that alpha, rule and max_order ask for. Use "
-                f"n_surrogates={needed} or more."
+    def _choose(self, data: Observations, groups: Any) -> _Choice:
+        sequences = data.sequences
+        if self.max_order == "auto":
+            words = supported_words(sequences)
+            max_order = words.depth
+        else:
+            max_order = int(self.max_order)
+            words = count_words(sequences, word_depth(max_order))
+        criteria = information_criteria(words, max_order)
+        tested = levels = _by_order(words, max_order)
+        if self.circular:
+            tested = _by_order(words_of(sequences, max_order, True), max_order)
+
+        results = {
+            "order": np.arange(max_order + 1),
+            "conditional_entropy": np.array([word_entropy(level) for level in tested]),
+            "statistic": np.full(max_order + 1, np.nan),
+            "pvalue": np.full(max_order + 1, np.nan),
+        } | criteria
+        with_first = [words.shortened(1) if not max_order else levels[1], *levels[1:]]
+        level = self.alpha / (max(max_order, 1) if self.rule == "look-ahead" else 1)
+        if self.strategy in TESTS:
+            n_surrogates = "auto" if self.strategy == "chi2" else self.n_surrogates
+            plan = Plan.of(level, n_surrogates, self.early_stopping)
+            test = OrderTest(
+                self.strategy, 0, self.circular, None, self.n_jobs, self.verbose
             )
-        settled = max(math.floor(level * (self.n_surrogates + 1)) + 1, 20)
-        stop_after = settled if self.early_stopping else None
-        return OrderTest(
-            self.strategy,
-            self.n_surrogates,
-            self.circular,
-            stop_after,
-            self.n_jobs,
-            self.verbose,
-        )
+            results |= run_tests(test, data, tested, plan, self.random_state)
+            order = choose_order(results["pvalue"][:-1], level, self.rule)
+        else:
+            scores, columns = self._score_orders(sequences, with_first, results, groups)
+            results |= columns
+            order = int(np.argmax(scores >= scores.max() - tolerance(sequences.n_symbols)))
+        return _Choice(order, level, results, with_first[order])
+
+    def _warn_of_doubts(self, data: Observations, order: int, max_order: int) -> None:
+        if order and (copies := data.copies()).any():
+            # The user's splits and groups refer to rows that are now gone.
+            again = MarkovOrderSelector(
+                **self.get_params(False) | {"cv": 5, "verbose": False}
+            )
+            without = again._choose(data.without_copies(copies), None).order
+            if without < order:
+                return warn(
+                    data.describe_copies(copies, f"the order is {without}, not {order}")
+                )
+        if 0 < order == max_order:
+            warn(
+                f"The chosen order, {order}, is the highest that was considered, so the "
+                "memory may be longer. Raise max_order if there is data for it, or fit a "
+                "VLMC. A source that drifts, or a mixture, also looks like long memory."
+            )
 
     def _score_orders(
         self,

@@ -18,7 +18,7 @@ from .._kernels.validity import are_valid_words, is_valid_tree
 from .._tree.shape import Shape
 from .._tree.smooth import SMOOTHINGS
 from .._tree.tree import Tree
-from .._utils.checks import MAX_DEPTH, MAX_SYMBOLS, check_amount, check_integer
+from .._utils.checks import MAX_DEPTH, check_amount, check_integer
 
 Attributes = dict[str, Any]
 Reader = Callable[[Any, Attributes], Any]  # of a value, given the fields before it
@@ -59,12 +59,12 @@ def write_fit(cls: type, attributes: Attributes) -> Attributes:
     }
 
 
-def read_fit(cls: type, stored: Attributes) -> Attributes:
-    """The fitted attributes, each checked."""
-    fit: Attributes = {}
-    for name, field in fields_of(cls).items() if stored else ():
+def read_fit(cls: type, stored: Attributes, given: Attributes | None = None) -> Attributes:
+    """The fitted attributes, each checked, unless it is ``given``."""
+    fit = dict(given or {})
+    for name, field in fields_of(cls).items() if stored or given else ():
         key = stored_name(name)
-        if key in stored or not field.is_optional:
+        if name not in fit and (key in stored or not field.is_optional):
             try:
                 fit[name] = field.read(stored[key], fit)
             except (AttributeError, IndexError, TypeError, ValueError) as error:
@@ -98,16 +98,12 @@ def _integer(low: int, high: int | None = None) -> Field:
     return Field(lambda value, fit: check_integer("the value", value, low, high))
 
 
-def _write_labels(labels: np.ndarray | int) -> Any:
-    if isinstance(labels, int):
-        return labels
+def _write_labels(labels: np.ndarray) -> Any:
     # NumPy crashes on unpickling an array of objects whose length is damaged.
     return labels.tolist() if labels.dtype == object else labels
 
 
 def _labels(value: Any, fit: Attributes) -> np.ndarray:
-    if isinstance(value, int):  # a classifier's model, until it is given the labels
-        return np.broadcast_to(0, check_integer("the size", value, 1, MAX_SYMBOLS))
     if isinstance(value, list):
         value = np.fromiter(value, object, len(value))
     labels = _array(value, value.dtype, None)
@@ -196,7 +192,7 @@ def _codes(value: Any, fit: Attributes) -> np.ndarray:
 def _weight_sums(value: Attributes, fit: Attributes) -> WeightSums:
     symbols = _codes(value["symbols"], fit)
     squares = _amounts(value["squares"], np.float64, len(symbols))
-    return WeightSums(symbols, squares, bool(value["is_fractional"]))
+    return WeightSums(symbols, squares, bool(value["is_sampled"]))
 
 
 def _prior_settings(value: Any, fit: Attributes) -> tuple[int, float | None, bool]:
@@ -210,8 +206,7 @@ def _prior_settings(value: Any, fit: Attributes) -> tuple[int, float | None, boo
 def _model(value: Any, fit: Attributes) -> Any:
     own = vars(value) if hasattr(value, "__dict__") else {}
     require(isinstance(own.get("_tree"), Tree), "an estimator is not a fitted model")
-    labels = own["alphabet_"]
-    are_same = labels is fit["alphabet_"] or labels.tolist() == fit["alphabet_"].tolist()
+    are_same = own["alphabet_"].tolist() == fit["alphabet_"].tolist()
     require(are_same, "an estimator has another alphabet")
     return value
 
@@ -220,33 +215,26 @@ def _class_models(value: Any, fit: Attributes) -> list[Any]:
     require(
         len(value) == len(fit["classes_"]), "the classes and the models differ in number"
     )
+    if not isinstance(value[0], list):  # format 1 had whole models
+        return [_model(model, fit) for model in value]
     shared = {name: fit[name] for name in _INPUT if name in fit}
-    return [_model(_sharing(model, shared), fit) for model in value]
+    for model, stored in value:
+        require("VLMC" in (c.__name__ for c in type(model).__mro__), "a model is no VLMC")
+        vars(model).update(read_fit(type(model), stored, shared))
+    return [model for model, _ in value]
 
 
 def _write_class_models(models: list[Any]) -> list[Any]:
-    """Each without the labels, which would take the classes times the symbols."""
-    stand_ins = {
-        "alphabet_": len(models[0].alphabet_),
-        "_is_text": False,
-        "_is_closed": False,
-    }
-    return [_with_input(model, stand_ins) for model in models]
-
-
-def _sharing(model: Any, shared: Attributes) -> Any:
-    labels = model.alphabet_
-    is_same = len(labels) == len(shared["alphabet_"]) and (
-        not any(labels.strides) or labels.tolist() == shared["alphabet_"].tolist()
-    )
-    require(is_same, "an estimator has another alphabet")
-    return _with_input(model, shared)
-
-
-def _with_input(model: Any, fields: Attributes) -> Any:
-    copy = object.__new__(type(model))
-    vars(copy).update({k: v for k, v in vars(model).items() if k not in _INPUT} | fields)
-    return copy
+    """Each unfitted, with its fit but not the alphabet, which would be in every one."""
+    return [
+        [
+            type(model)(**model.get_params(deep=False)),
+            write_fit(
+                type(model), {k: v for k, v in vars(model).items() if k not in _INPUT}
+            ),
+        ]
+        for model in models
+    ]
 
 
 def _by_class(value: Any, fit: Attributes) -> np.ndarray:
@@ -277,6 +265,7 @@ _INPUT = {
     "_is_text": Field(_is_text),
     "_categories": _instance(tuple, is_optional=True),
     "_columns": _instance(tuple, is_optional=True),
+    "_weighted_input": _instance(int, is_optional=True),
     "n_features_in_": _instance(Integral, is_optional=True),
 }
 _MODEL = _INPUT | {

@@ -6,11 +6,12 @@ import numpy as np
 from scipy.stats import chi2
 from sklearn.utils.validation import check_is_fitted
 
-from .._encoding import encode_training, read_batch
+from .._encoding import check_weights, encode_training, read_batch
 from .._export.names import counted
 from .._utils.checks import check_integer
 from ..stats import MarkovTestResult
-from ..stats._order_test import run_order_test
+from ..stats._observations import Observations
+from ..stats._order_test import OrderTest
 from ._base import Display, add_legend, axes_size, font_size
 from ._order_selection import check_selector
 
@@ -81,6 +82,7 @@ class NullDistributionDisplay(Display):
         X: Any,
         *,
         order: int | None = None,
+        sample_weight: Any = None,
         bins: int = 30,
         ax: Any = None,
     ) -> Self:
@@ -98,6 +100,8 @@ class NullDistributionDisplay(Display):
         order : int, default=None
             The order under the null hypothesis. By default the selector's
             ``order_``, for which it must be fitted.
+        sample_weight : array-like of shape (n_sequences,), default=None
+            The weight of each sequence.
         bins : int, default=30
             The number of bars in a histogram.
         ax : matplotlib Axes, default=None
@@ -112,17 +116,22 @@ class NullDistributionDisplay(Display):
         if order is None:
             check_is_fitted(selector)
             order = selector.order_
-        names = (
-            "strategy",
-            "n_surrogates",
-            "circular",
-            "n_jobs",
-            "random_state",
-            "verbose",
+        batch = read_batch(X, allow_bare=True)
+        weights = check_weights(sample_weight, batch.n_sequences)
+        sequences = encode_training(batch, end=selector.end, weights=weights)
+        n_surrogates = (
+            999 if selector.n_surrogates == "auto" else int(selector.n_surrogates)
         )
-        sequences = encode_training(read_batch(X, allow_bare=True), end=selector.end)
-        settings = {name: getattr(selector, name) for name in names}
-        result = run_order_test(sequences, order, stop_after=None, **settings)
+        test = OrderTest(
+            selector.strategy,
+            n_surrogates,
+            selector.circular,
+            None,
+            selector.n_jobs,
+            selector.verbose,
+        )
+        data = Observations.of(sequences, selector.weight_kind)
+        result = test.run_checked(data, order, selector.random_state)
         return cls.from_result(result, bins=bins, ax=ax)
 
     def plot(self, ax: Any = None, *, bins: int = 30) -> Self:

@@ -131,6 +131,15 @@ class OrderSelectionDisplay(Display):
         if self.order is not None:
             line = ax.axvline(self.order, color="0.4", linestyle=":", zorder=1)
             entries.append((line, f"Chosen: {self.order}"))
+            if 0 < self.order == orders[-1]:
+                style = {
+                    "facecolor": "none",
+                    "edgecolor": "C3",
+                    "hatch": "///",
+                    "linewidth": 0,
+                }
+                beyond = ax.axvspan(self.order + 0.1, self.order + 0.5, **style)
+                entries.append((beyond, "At the limit: may be higher"))
         use_whole_ticks(ax)
         bottom, top = ax.get_ylim()
         height = add_legend(ax, entries)

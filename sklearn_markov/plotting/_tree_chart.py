@@ -9,6 +9,7 @@ from .._export.names import counted, number
 from .._export.outline import ABSENT, Branch, Outline, limit
 from .._models.base import SequenceModel
 from ._base import LITERAL, axes_size, fitted, font_size, text_width
+from ._differences import beyond_the_data
 
 # Light enough to carry black text.
 _SYMBOL_COLORS = (
@@ -17,6 +18,7 @@ _SYMBOL_COLORS = (
 )
 _OTHER_COLOR = "0.87"
 _SHARED_COLOR, _OWN_COLORS = "0.3", ("#0055aa", "#cc3311")
+_UNSETTLED_COLOR = "0.72"
 _SMALLEST_SEGMENT = 0.04  # for a symbol with no colour of its own
 _FADED = 0.35
 
@@ -59,7 +61,7 @@ class TreeChart:
         self._draw_key(key, self.ys[-1] + self.pitch / 2 + 0.9 * self.line)
 
     def _choose(self, outline: Outline) -> None:
-        self.outline = outline
+        self.outline, self.unsettled = outline, beyond_the_data(outline)
         self.rows = [b for b in outline.branches if b.is_context or b.n_hidden]
         self.tables = [outline.distributions(k, self.rows) for k in range(len(self.titles))]
         use = np.sum(self.tables, axis=(0, 1))
@@ -134,6 +136,8 @@ class TreeChart:
     def _branch_color(self, branch: Branch) -> str:
         if ABSENT not in branch.nodes:
             return _SHARED_COLOR
+        if branch in self.unsettled:
+            return _UNSETTLED_COLOR
         return _OWN_COLORS[1 - branch.nodes.index(ABSENT)]
 
     def _draw_bars(self, k: int, start: float, width: float) -> None:
@@ -178,10 +182,15 @@ class TreeChart:
         if n_others := outline.size - len(symbols):
             symbols.append(("■", _OTHER_COLOR, counted(n_others, "other")))
         notes = [("", "", "Oldest symbol first.")]
+        for title, tree in zip(self.titles, outline.trees, strict=True):
+            if len(self.titles) > 1 and not tree.is_stated:
+                notes.append(("", "", f"{title}: n = {number(tree.n_symbols)}."))
         owners = {self._branch_color(branch) for branch in outline.branches}
         for color, title in zip(_OWN_COLORS, self.titles, strict=False):
             if color in owners:
                 notes.append(("●", color, f"only {title}"))
+        if self.unsettled:
+            notes.append(("●", _UNSETTLED_COLOR, "too little data to compare"))
         if len(owners) > 1:
             notes.append(("", "", "Faded: shorter context."))
         if outline.is_cut:

@@ -12,9 +12,11 @@ from ._tree_chart import TreeChart
 class TreeComparisonDisplay(Display):
     """Two context trees laid over each other, with their distributions side by side.
 
-    A branch that only one tree has takes that tree's colour, and the other's bar
-    is faded: it comes from a shorter context. Symbols are matched by their labels,
-    so the alphabets may differ. Trees too large for the axes show their top part.
+    Where one tree lacks a branch, its bar is faded: it comes from a shorter context. The
+    branch takes the colour of the tree that has it only if the other had the data to find
+    it, and is otherwise light grey. The key gives the size of each data set. Symbols are
+    matched by their labels, so the alphabets may differ.
+    Trees too large for the axes show their top part.
 
     Parameters
     ----------

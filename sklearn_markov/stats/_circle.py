@@ -6,14 +6,17 @@ from typing import Any
 import numpy as np
 
 from .._counting.words import WordCounts, count_words
-from .._encoding import Batch, Sequences, encode_training, read_batch
+from .._encoding import Batch, Sequences, check_weights, encode_training, read_batch
 from .._utils.checks import require_memory
 
 
-def read_data(x: Any, *, allow_bare: bool = True) -> tuple[Batch, Sequences]:
+def read_data(
+    x: Any, sample_weight: Any = None, *, allow_bare: bool = True
+) -> tuple[Batch, Sequences]:
     """Encode one sequence or many."""
     batch = read_batch(x, allow_bare=allow_bare)
-    return batch, encode_training(batch)
+    weights = check_weights(sample_weight, batch.n_sequences)
+    return batch, encode_training(batch, weights=weights)
 
 
 def wrapped(sequences: Sequences, extra: int) -> tuple[Sequences, np.ndarray]:

@@ -15,6 +15,7 @@ def conditional_entropy(
     x: Any,
     order: int | Iterable[int],
     *,
+    sample_weight: Any = None,
     circular: bool = False,
     correction: str | None = None,
 ) -> Any:
@@ -30,6 +31,8 @@ def conditional_entropy(
         ``[x]``. Sequences are pooled and never joined.
     order : int or iterable of int
         One value of m, or several, such as ``range(6)``.
+    sample_weight : array-like of shape (n_sequences,), default=None
+        How many times each sequence counts.
     circular : bool, default=False
         Join the end of each sequence to its start.
     correction : {None, "miller-madow"}, default=None
@@ -50,7 +53,7 @@ def conditional_entropy(
     orders = [check_integer("order", m, 0, MAX_DEPTH) for m in orders]
     if correction is not None:
         check_choice("correction", correction, ["miller-madow"])
-    words = words_of(read_data(x)[1], max(orders, default=0), circular)
+    words = words_of(read_data(x, sample_weight)[1], max(orders, default=0), circular)
     require_history(words, words.depth)
     entropies = {}
     for m in sorted(set(orders), reverse=True):

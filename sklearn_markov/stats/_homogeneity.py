@@ -1,45 +1,66 @@
-"""Testing whether two groups of sequences come from one chain."""
+"""Testing whether groups of sequences come from one chain."""
 
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import coo_array, csr_array, diags_array, hstack
 
 from .._counting.on_tree import count_on
 from .._counting.words import count_words
-from .._encoding import read_rows
-from .._kernels.pearson import WordTable, contrast, permuted_contrasts
+from .._encoding import (
+    Batch,
+    Sequences,
+    check_weights,
+    encode_training,
+    join_batches,
+    number_groups,
+    read_batch,
+)
+from .._kernels.contrast import Units, contrast, permuted_contrasts
 from .._tree.grow import full_tree
-from .._utils.checks import MAX_DEPTH, MAX_SURROGATES, check_integer
+from .._utils.checks import MAX_DEPTH, MAX_SURROGATES, check_integer, require_memory
 from .._utils.parallel import map_seeds
 from .._utils.random import RandomState, draw_seeds
-from ._circle import read_data
 from ._entropy import require_history
+from ._observations import Observations
 from ._result import MarkovTestResult, ranked
 
 
 def homogeneity_test(
     X: Any,
-    Y: Any,
+    Y: Any = None,
     order: int = 1,
     *,
+    groups: Any = None,
+    sample_weight: Any = None,
+    weight_kind: str = "auto",
     n_permutations: int = 999,
     n_jobs: int | None = None,
     random_state: RandomState = None,
     verbose: bool = False,
 ) -> MarkovTestResult:
-    """Test that two groups of sequences have the same transition probabilities.
+    """Test that groups of sequences have the same transition probabilities.
 
-    Whole sequences are permuted between the groups, so differences between the
-    sequences within a group do not count as evidence. The test is exact when the
-    sequences of both groups are alike in length too, and approximate otherwise.
+    Whole sequences are permuted among the groups, each with its copies, so differences
+    within a group do not count as evidence. The test is exact when the sequences of all
+    groups are alike in every way. It is approximate when they differ in length, in
+    weight, or in how much they vary around the common probabilities.
 
     Parameters
     ----------
-    X, Y : collection of sequences
-        The two groups.
+    X : collection of sequences
+        The first of two groups; or with ``groups``, the sequences of them all.
+    Y : collection of sequences, default=None
+        The second of two groups.
     order : int, default=1
         The length of the contexts whose next symbols are compared.
+    groups : array-like of shape (n_sequences,), default=None
+        In place of ``Y``, the group of each sequence of ``X``. There may be any number.
+    sample_weight : array-like of shape (n_sequences,), default=None
+        The weight of each sequence; with ``Y``, a pair of such arrays, or both joined.
+    weight_kind : {"auto", "frequency", "sampling"}, default="auto"
+        Whether the :ref:`weights <weights>` repeat sequences, or are sampling weights,
+        whose scale has no effect. ``"auto"`` takes whole numbers for repeats.
     n_permutations : int, default=999
         How many permutations. The p-value is at least ``1 / (n_permutations + 1)``.
     n_jobs : int, default=None
@@ -52,55 +73,156 @@ def homogeneity_test(
     Returns
     -------
     MarkovTestResult
-        Its ``statistic`` is Pearson's, summed over the contexts, less its
-        mean and over its standard deviation. The more the sequences differ from
-        each other, the less the repeats within one count. Both keep it comparable
-        when sequences differ in length. High values speak against the null.
+        Its ``statistic`` is Pearson's, summed over the contexts, as a z-score against
+        what the spread of each group's own sequences would give. High values speak
+        against the null.
 
     Examples
     --------
     >>> from sklearn_markov.datasets import make_markov_chain
     >>> from sklearn_markov.stats import homogeneity_test
-    >>> X = make_markov_chain(20, 100, random_state=0)
-    >>> Y = make_markov_chain(20, 100, random_state=1)
+    >>> X, Y, Z = (make_markov_chain(20, 100, random_state=seed) for seed in range(3))
     >>> homogeneity_test(X, Y, random_state=0).pvalue
     0.001
+    >>> homogeneity_test([*X, *Y, *Z], groups=sorted("xyz" * 20), random_state=0).pvalue
+    0.001
     """
+    if hasattr(order, "__len__") or (Y is None) == (groups is None):
+        raise ValueError(
+            "Pass two groups as X and Y, or any number as one X with the label of each "
+            "sequence in groups."
+        )
     order = check_integer("order", order, 0, MAX_DEPTH)
     check_integer("n_permutations", n_permutations, 1, MAX_SURROGATES)
-    smaller, larger = sorted((read_rows(Z, allow_bare=True)[0] for Z in (X, Y)), key=len)
-    if len(larger) == 1:
+    batch, labels = _read_groups(X, Y, groups)
+    if (
+        Y is not None
+        and isinstance(sample_weight, tuple | list)
+        and len(sample_weight) == 2
+    ):
+        sample_weight = np.hstack(sample_weight)
+    sequences = encode_training(batch, weights=check_weights(sample_weight, len(labels)))
+    data = Observations.of(sequences, weight_kind)
+    data.require_whole()
+    sequences, sizes = _independent_units(data, labels)
+    counts, context_starts = _word_counts(sequences, order)
+    spreads = _spreads(counts, context_starts, is_measured=sizes[0] > 1)
+    table = hstack([counts, spreads, spreads**2 * (sizes[0] > 1)], "csr")
+    require_memory(
+        8 * len(sizes) * table.shape[1], "The groups' counts", "Use a lower order"
+    )
+    rows = (table.indptr, table.indices, table.data)
+    units = Units(*rows, table.sum(axis=0), context_starts, sizes.cumsum())
+
+    null = map_seeds(
+        permuted_contrasts,
+        (units,),
+        draw_seeds(random_state, n_permutations),
+        table.nnz + 5 * (len(sizes) * table.shape[1] + len(sequences)),
+        n_jobs,
+        "Permutations" if verbose else None,
+    )
+    df = _degrees_of_freedom(counts, context_starts, sizes)
+    return ranked(contrast(units), np.concatenate(null), df, "permutation", sign=-1)
+
+
+def _read_groups(X: Any, Y: Any, groups: Any) -> tuple[Batch, np.ndarray]:
+    if Y is None:
+        batch = read_batch(X, allow_bare=True)
+        return batch, number_groups(groups, batch.n_sequences)
+    batches = [read_batch(Z, allow_bare=True) for Z in (X, Y)]
+    return join_batches(batches), np.repeat([0, 1], [b.n_sequences for b in batches])
+
+
+def _independent_units(
+    data: Observations, labels: np.ndarray
+) -> tuple[Sequences, np.ndarray]:
+    """What is permuted, by group from the smallest, and how many each group has.
+
+    A sequence and its copies are one. Other repeats are written out.
+    """
+    sequences, copies = data.sequences, data.copies()
+    repeats = data.repeats.astype(np.int64) * (sequences.lengths > 0)
+    weights = sequences.each_weight.copy() if data.is_sampled else np.ones(len(repeats))
+    rows = np.flatnonzero(copies)
+    keys = sequences.content_ranks[rows] * len(labels) + labels[rows]
+    _, firsts, inverse = np.unique(keys, return_index=True, return_inverse=True)
+    repeats[rows] = 0
+    repeats[rows[firsts]] = 1
+    weights[rows[firsts]] = np.bincount(inverse, sequences.each_weight[rows])
+
+    sizes = np.bincount(labels, repeats).astype(np.int64)
+    if np.count_nonzero(sizes) < 2:
+        raise ValueError("Only one group has any symbols. Pass at least two that do.")
+    if sizes.max() == 1:
         raise ValueError(
-            "The test permutes whole sequences, and each group has only one. Pass "
-            "several, or cut each into blocks with model_selection.split_sequence."
+            "The test permutes whole sequences, and each group has only one, copies aside. "
+            "Pass several, or cut each into blocks with model_selection.split_sequence."
         )
-    _, sequences = read_data([*smaller, *larger], allow_bare=False)
-    words = count_words(sequences, order or 1)
+    n_codes = repeats @ np.diff(sequences.offsets)
+    require_memory(
+        40 * float(n_codes), "Repeating the sequences", "Use weight_kind='sampling'"
+    )
+    order = np.lexsort((sequences.content_ranks, labels, sizes[labels]))
+    units = sequences.weighted(weights).take(np.repeat(order, repeats[order]))
+    return units, np.sort(sizes[sizes > 0])
+
+
+def _word_counts(sequences: Sequences, order: int) -> tuple[csr_array, np.ndarray]:
+    """Each sequence's counts of the words, and where those of each context begin."""
+    plain = sequences.weighted(None)
+    words = count_words(plain, order or 1)
     require_history(words.shortened(order), order)
     shape = full_tree(words, order).shape
-    counts = count_on(shape, sequences, by=np.arange(len(sequences))).matrix
+    counts = count_on(shape, plain, by=np.arange(len(plain))).matrix
     counts = counts[:, shape.transitions_from(order)]
     context_starts = shape.starts[shape.first_node_at(order) :]
     context_starts = context_starts - context_starts[0]
     counts.data *= _independent_shares(counts, context_starts)
-    pooled = counts.sum(axis=0)
-    table = WordTable(counts.indptr, counts.indices, counts.data, context_starts, pooled)
+    weights = sequences.each_weight / sequences.each_weight.mean()
+    return csr_array(diags_array(weights) @ counts).sorted_indices(), context_starts
 
-    statistic = contrast(table, len(smaller))
-    null = map_seeds(
-        permuted_contrasts,
-        (table, len(smaller)),
-        draw_seeds(random_state, n_permutations),
-        counts.nnz + 10 * (len(pooled) + len(sequences)),
-        n_jobs,
-        "Permutations" if verbose else None,
+
+def _by_context(
+    counts: csr_array, context_starts: np.ndarray, values: np.ndarray
+) -> csr_array:
+    """For each row and context, the sum of some values that run over the entries."""
+    contexts = np.searchsorted(context_starts, counts.indices, "right") - 1
+    rows = np.repeat(np.arange(counts.shape[0]), np.diff(counts.indptr))
+    return coo_array(
+        (values, (rows, contexts)), (counts.shape[0], len(context_starts) - 1)
+    ).tocsr()
+
+
+def _spreads(
+    counts: csr_array, context_starts: np.ndarray, *, is_measured: bool
+) -> csr_array:
+    """The squared distance of each unit's counts from the pooled frequencies, by context.
+
+    A group of one unit shows no spread of its own. Then it is what chance would give.
+    """
+    pooled = counts.sum(axis=0)
+    spreads = _by_context(counts, context_starts, counts.data)
+    visits, n = spreads.data, np.add.reduceat(pooled, context_starts[:-1])[spreads.indices]
+    if is_measured:
+        squares = _by_context(
+            counts, context_starts, counts.data**2 / pooled[counts.indices]
+        )
+        # A unit draws the pooled frequencies towards itself, by its share of them.
+        spreads.data = (n * squares.data - visits**2).clip(0) / (1 - visits / n).clip(1e-9)
+    else:
+        spreads.data = visits * (np.diff(context_starts) - 1)[spreads.indices]
+    return spreads
+
+
+def _degrees_of_freedom(
+    counts: csr_array, context_starts: np.ndarray, sizes: np.ndarray
+) -> int:
+    units, contexts = _by_context(counts, context_starts, counts.data).nonzero()
+    pairs = np.unique(
+        contexts * np.int64(len(sizes)) + sizes.cumsum().searchsorted(units, "right")
     )
-    first, second = (
-        np.add.reduceat(group.sum(axis=0), context_starts[:-1]) > 0
-        for group in (counts[: len(smaller)], counts[len(smaller) :])
-    )
-    df = int((np.diff(context_starts) - 1)[first & second].sum())
-    return ranked(statistic, np.concatenate(null), df, "permutation", sign=-1)
+    return int((np.bincount(pairs // len(sizes)) - 1) @ (np.diff(context_starts) - 1))
 
 
 def _independent_shares(counts: csr_array, context_starts: np.ndarray) -> np.ndarray:

@@ -11,19 +11,24 @@ from .._kernels.dense import TableLayout, conditional_entropies
 from .._utils.checks import MAX_DEPTH, MAX_SURROGATES, check_choice, check_integer
 from .._utils.parallel import map_seeds
 from .._utils.random import RandomState, draw_seeds
+from .._utils.warn import warn
 from ._circle import read_data, words_of, wrapped
 from ._entropy import require_history, word_entropy
+from ._observations import Observations
 from ._result import MarkovTestResult, at_or_below, ranked
 from ._surrogates import SAMPLERS
-from ._tables import TableEntropies, Tables
+from ._tables import TableEntropies, Tables, WeightedEntropies
 
 TESTS = ("constrained-prob", "constrained-real", "typical", "chi2")
+_SMALL_PVALUE = 0.1  # above it, copies have misled no one
 
 
 def order_test(
     x: Any,
     order: int,
     *,
+    sample_weight: Any = None,
+    weight_kind: str = "auto",
     strategy: str = "constrained-prob",
     n_surrogates: int = 999,
     circular: bool = False,
@@ -41,11 +46,17 @@ def order_test(
         ``[x]``. Sequences are pooled and never joined.
     order : int
         The order under the null hypothesis.
+    sample_weight : array-like of shape (n_sequences,), default=None
+        The weight of each sequence.
+    weight_kind : {"auto", "frequency", "sampling"}, default="auto"
+        Whether the :ref:`weights <weights>` repeat sequences, or are sampling weights,
+        whose scale has no effect. ``"auto"`` takes whole numbers for repeats.
     strategy : str, default="constrained-prob"
         Where the null distribution comes from.
 
         - ``"constrained-prob"`` redraws the tables of counts with their margins
-          fixed. It builds no sequence, so length costs little.
+          fixed. It builds no sequence, so length costs little, except
+          with sampling weights.
         - ``"constrained-real"`` shuffles the sequences, keeping their words of
           ``order + 1`` symbols. It is exact.
         - ``"typical"`` simulates the fitted chain. It has little power.
@@ -85,45 +96,19 @@ def order_test(
     >>> order_test("aabb" * 50, 2, strategy="chi2").pvalue
     1.0
     """
-    return run_order_test(
-        read_data(x)[1],
-        order,
-        strategy,
-        n_surrogates,
-        circular,
-        stop_after,
-        n_jobs,
-        random_state,
-        verbose,
-    )
-
-
-def run_order_test(
-    sequences: Sequences,
-    order: int,
-    strategy: str,
-    n_surrogates: int,
-    circular: bool,
-    stop_after: int | None,
-    n_jobs: int | None,
-    random_state: RandomState,
-    verbose: bool,
-) -> MarkovTestResult:
-    """``order_test`` on encoded data."""
-    check_choice("strategy", strategy, TESTS)
-    order = check_integer("order", order, 0, MAX_DEPTH - 1)
-    check_integer("n_surrogates", n_surrogates, 1, MAX_SURROGATES)
-    if stop_after is not None:
-        check_integer("stop_after", stop_after, 1)
-    words = words_of(sequences, order + 1, circular)
-    require_history(words, order)
     test = OrderTest(strategy, n_surrogates, circular, stop_after, n_jobs, verbose)
-    return test.run(sequences, words, random_state)
+    data = Observations.of(read_data(x, sample_weight)[1], weight_kind)
+    result = test.run_checked(data, order, random_state)
+    if result.pvalue <= _SMALL_PVALUE and (copies := data.copies()).any():
+        pvalue = test.run_checked(data.without_copies(copies), order, random_state).pvalue
+        if pvalue > 2 * result.pvalue:
+            warn(data.describe_copies(copies, f"the p-value is {pvalue:.3g}"))
+    return result
 
 
 @dataclass(frozen=True)
 class OrderTest:
-    """The settings of a test, checked."""
+    """The settings of a test."""
 
     strategy: str
     n_surrogates: int
@@ -132,19 +117,45 @@ class OrderTest:
     n_jobs: int | None
     verbose: bool
 
-    def run(
-        self, sequences: Sequences, words: WordCounts, random_state: RandomState
+    def run_checked(
+        self, data: Observations, order: int, random_state: RandomState
     ) -> MarkovTestResult:
-        """Test the order one below the depth of the words."""
-        tables, order = Tables(words), words.depth - 1
+        """Check the settings, count the words, and test an order."""
+        check_choice("strategy", self.strategy, TESTS)
+        order = check_integer("order", order, 0, MAX_DEPTH - 1)
+        check_integer("n_surrogates", self.n_surrogates, 1, MAX_SURROGATES)
+        if self.stop_after is not None:
+            check_integer("stop_after", self.stop_after, 1)
+        data.require_whole()
+        words = words_of(data.sequences, order + 1, self.circular)
+        require_history(words, order)
+        if data.sequences.weights is not None and self.strategy in SAMPLERS:
+            data = data._replace(sequences=data.written_out())
+        return self.run(data, words, random_state)
+
+    def run(
+        self, data: Observations, words: WordCounts, random_state: RandomState
+    ) -> MarkovTestResult:
+        """Test the order one below the depth of the words.
+
+        For a strategy that draws sequences, repeats must be written out.
+        """
+        tables, order, (sequences, is_sampled) = Tables(words), words.depth - 1, data
+        counted = (
+            wrapped(sequences, words.depth)[0]
+            if self.circular and is_sampled
+            else sequences
+        )
         if self.strategy == "chi2":
-            return tables.chi2()
+            return (tables.effective(counted) if is_sampled else tables).chi2()
         statistic = word_entropy(words)
-        draw: TableEntropies | _SequenceEntropies
-        if self.strategy == "constrained-prob":
-            draw = tables.sampler()
-        else:
+        draw: TableEntropies | WeightedEntropies | _SequenceEntropies
+        if self.strategy in SAMPLERS:
             draw = _SequenceEntropies(self.strategy, sequences, order, self.circular)
+        elif is_sampled:
+            draw = tables.weighted_sampler(counted, statistic)
+        else:
+            draw = tables.sampler()
         seeds = draw_seeds(random_state, self.n_surrogates)
         null = np.empty(0)
         while len(null) < len(seeds):
@@ -187,7 +198,8 @@ class _SequenceEntropies:
         )
         length = len(self._layout.codes)
         self._table = TableLayout.of(sequences.size, self._depth)
-        self._is_dense = self._table.n_cells <= 4 * length + 50_000
+        fits = self._table.n_cells <= 4 * length + 50_000
+        self._is_dense = fits and sequences.weights is None
         counting = 2 * self._table.n_cells if self._is_dense else 100_000 + 30 * length
         self.nanoseconds = self._sampler.nanoseconds_a_symbol * length + counting
 

@@ -1,15 +1,19 @@
 """For each word, the table of the symbol before it against the symbol after it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
-from scipy.special import chdtrc, gammaln
+from scipy.special import chdtrc, gammaln, xlogy
 
 from .._counting.likelihood import max_log_likelihood
 from .._counting.words import WordCounts
+from .._encoding import Sequences
+from .._kernels.automaton import trace
 from .._kernels.pearson import summed_moments
 from .._kernels.tables import BALLS_A_DRAW, Margins, redraw_tables
+from .._kernels.weighted_tables import WeightedRows, shuffle_columns
+from .._tree.grow import full_tree
 from ._result import MarkovTestResult
 
 _ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
@@ -19,7 +23,7 @@ class Tables:
     """The tables of words of length ``words.depth - 1``, with their margins."""
 
     def __init__(self, words: WordCounts) -> None:
-        words = words.with_full_contexts()
+        self._words = words = words.with_full_contexts()
         self._cells = words.counts.astype(np.float64)
         self._row_of = np.cumsum(words.shared < words.depth) - 1
         self._table_of = np.cumsum(words.shared < words.depth - 1) - 1
@@ -74,6 +78,49 @@ class Tables:
             effective_df=effective_df,
         )
 
+    def effective(self, sequences: Sequences) -> "Tables":
+        """With rows, then columns, scaled to their effective sizes (Kish 1965)."""
+        cells, weights = self._observations(sequences)
+        for line_of in (self._row_of[cells], self._column_of[cells]):
+            scales = np.bincount(line_of, weights) / np.bincount(line_of, weights**2)
+            weights = weights * scales[line_of]
+        return Tables(replace(self._words, counts=np.bincount(cells, weights)))
+
+    def weighted_sampler(self, sequences: Sequences, entropy: float) -> "WeightedEntropies":
+        """A sampler for sequences with sampling weights, given the entropy of the data."""
+        cells, weights = self._observations(sequences)
+        varies = self._dfs[self._table_of[cells]] > 0
+        cells, weights = cells[varies], weights[varies]
+        # Numbering by first appearance makes a draw independent of the symbols' names.
+        tables, rows = (_by_appearance(of[cells]) for of in (self._table_of, self._row_of))
+        order = np.lexsort((rows, tables))
+        row_starts = np.flatnonzero(np.diff(rows[order], prepend=-1, append=-1))
+        table_starts = np.flatnonzero(
+            np.diff(tables[order][row_starts[:-1]], prepend=-1, append=-1)
+        )
+        columns = self._column_of[cells[order]]
+        logs = sum(
+            sign * xlogy(sums, sums)[self._dfs[table_of] > 0].sum()
+            for sign, sums, table_of in (
+                (1, self._cells, self._table_of),
+                (-1, self._columns, self._column_table),
+            )
+        )
+        n_words = self._cells.sum()
+        return WeightedEntropies(
+            WeightedRows(weights[order], columns, row_starts, table_starts),
+            fixed_logs=entropy * n_words + logs,
+            n_words=n_words,
+            nanoseconds=10.0 * len(cells),
+        )
+
+    def _observations(self, sequences: Sequences) -> tuple[np.ndarray, np.ndarray]:
+        """The cell and the weight of each symbol that has a full history."""
+        shape = full_tree(self._words, self._words.depth).shape
+        first = shape.transitions_from(self._words.depth).start
+        cells = trace(shape.automaton, sequences.codes)[1][:-1] - first
+        return cells[cells >= 0], sequences.by_position(sequences.each_weight)[cells >= 0]
+
     def sampler(self) -> "TableEntropies":
         """A sampler of the tables that can vary, in an order that no renaming changes."""
         varies = np.flatnonzero(self._dfs)
@@ -117,6 +164,28 @@ class TableEntropies:
     def __call__(self, seeds: np.ndarray) -> np.ndarray:
         logs = redraw_tables(self.margins, seeds)
         return np.maximum(self.fixed_logs - logs, 0) / self.n_words
+
+
+@dataclass(frozen=True)
+class WeightedEntropies:
+    """As ``TableEntropies``, moving single observations, which keep their weights.
+
+    That also moves the columns' sums. So the entropy is the data's at the order under
+    test, less the information in the redrawn tables.
+    """
+
+    tables: WeightedRows
+    fixed_logs: float
+    n_words: float
+    nanoseconds: float
+
+    def __call__(self, seeds: np.ndarray) -> np.ndarray:
+        return (self.fixed_logs - shuffle_columns(self.tables, seeds)) / self.n_words
+
+
+def _by_appearance(values: np.ndarray) -> np.ndarray:
+    _, firsts, inverse = np.unique(values, return_index=True, return_inverse=True)
+    return firsts[inverse]
 
 
 def _marks(sums: np.ndarray, lengths: np.ndarray) -> np.ndarray:
