@@ -13,6 +13,7 @@ import pandas as pd
 from sklearn.model_selection import cross_val_score
 
 from sklearn_markov import VLMC, BayesianContextTree, MarkovChain
+from sklearn_markov.preprocessing import sequences_from_events
 
 shop = VLMC.from_contexts(
     {
@@ -35,9 +36,9 @@ log = pd.DataFrame(rows, columns=["visit", "time", "event"])
 log.head()
 
 # %%
-# One list of events for each visit, in order of time, is all that a model needs. It
+# One sequence of events for each visit, in order of time, is all that a model needs. It
 # learns how visits open and, given a name for that, where they end.
-visits = log.sort_values("time", kind="stable").groupby("visit")["event"].agg(list)
+visits = sequences_from_events(log, by="visit", event="event", time="time")
 
 for make in (MarkovChain, VLMC, BayesianContextTree):
     model = make(end="leave")

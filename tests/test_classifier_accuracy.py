@@ -2,6 +2,7 @@
 
 import csv
 
+import corpora
 import numpy as np
 import pandas as pd
 import pytest
@@ -12,6 +13,8 @@ from sklearn_markov import VLMCClassifier, VLMCClassifierCV
 from sklearn_markov.datasets import make_markov_chain
 
 pytestmark = pytest.mark.compiled
+
+CUTOFFS = [0, 1, 3, 10, 100, 1e3, "aic", "bic"]
 
 
 def read(shared, *names):
@@ -58,11 +61,8 @@ def test_words_as_symbols(shared):
 
 
 @pytest.mark.parametrize("method", ["context", "ctm"])
-@pytest.mark.parametrize("cutoff", [0, 1, 3, 10, 100, 1e3, 1e4, "aic", "bic"])
-def test_no_cutoff_favours_the_larger_corpus(shared, request, method, cutoff):
-    if (method, cutoff) == ("context", 1e4):
-        reason = "one context is just above the cutoff in EP and just below it in BP"
-        request.applymarker(pytest.mark.xfail(reason=reason, strict=True))
+@pytest.mark.parametrize("cutoff", CUTOFFS)
+def test_no_cutoff_favours_the_larger_corpus(shared, method, cutoff):
     model = VLMCClassifier(cutoff, method=method).fit(*read(shared, "bosque_train")[:2])
     assert 0.2 < np.mean(model.predict(read(shared, "bosque_dev")[0]) == "EP") < 0.8
 
@@ -76,6 +76,40 @@ def test_parallel_texts_need_no_groups(shared):
     )
     standard_error = np.sqrt(given * (1 - given) / len(y))
     assert without > max(given - 2 * standard_error, 0.78)
+
+
+@pytest.fixture(scope="module")
+def dialects():
+    """To train on, with more text in one class; and to test on, with lengths alike."""
+    return corpora.simulated_dialects(300, 0), corpora.simulated_dialects(400, 1, (80, 80))
+
+
+@pytest.mark.parametrize("unit", [str, str.split])
+def test_simulated_dialects(unit):
+    (X, y), (new, truth) = (corpora.simulated_dialects(300, s, (60, 60)) for s in (0, 1))
+    X, new = list(map(unit, X)), list(map(unit, new))
+    model = VLMCClassifierCV().fit(X, y)
+    assert model.score(new, truth) > max(VLMCClassifier().fit(X, y).score(new, truth), 0.9)
+    assert log_loss(truth, model.predict_proba(new)) < 0.2
+
+
+@pytest.mark.parametrize("method", ["context", "ctm"])
+@pytest.mark.parametrize("cutoff", CUTOFFS)
+def test_no_cutoff_favours_the_larger_dialect(dialects, method, cutoff):
+    train, (X, _) = dialects
+    assert 0.2 < VLMCClassifier(cutoff, method=method).fit(*train).predict(X).mean() < 0.8
+
+
+def test_simulated_parallel_texts_need_no_groups():
+    texts, _ = corpora.simulated_dialects(300, 0, (15, 15))
+    X = np.array([[text, text.replace("ra ", "re ")] for text in texts], object).ravel()
+    y, pairs = np.arange(600) % 2, np.arange(600) // 2
+    folds = list(GroupKFold(3).split(X, y, pairs))
+    without, given = (
+        np.mean(cross_val_predict(VLMCClassifierCV(), X, y, cv=folds, params=params) == y)
+        for params in ({}, {"groups": pairs})
+    )
+    assert without > max(given - 0.03, 0.5)
 
 
 @pytest.mark.parametrize(

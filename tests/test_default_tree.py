@@ -135,3 +135,23 @@ def test_no_corpus_is_predicted_much_better_by_bic_or_order_one(shared, folder):
             for model in (VLMC(), VLMC("bic"), MarkovChain(1))
         )
         assert default <= min(1.01 * bic, 1.03 * chain), path.name
+
+
+@pytest.mark.compiled
+@pytest.mark.parametrize("n_kinds", [10, 300])
+def test_simulated_event_logs(n_kinds):
+    (train, source), (test, _) = (corpora.simulated_log(3_000, n_kinds, s) for s in (0, 1))
+    default, bic, chain = (
+        -model.set_params(end=-1, alphabet=range(n_kinds)).fit(train).score(test)
+        for model in (VLMC(), VLMC("bic"), MarkovChain(1))
+    )
+    assert default <= min(1.01 * bic, 1.03 * chain, -1.1 * source.score(test))
+
+
+@pytest.mark.compiled
+def test_simulated_text():
+    (train, _), (test, _) = (corpora.simulated_dialects(200, seed) for seed in (0, 1))
+    default, bic, chain = (
+        -m.fit(train).score(test) for m in (VLMC(), VLMC("bic"), MarkovChain(1))
+    )
+    assert default < min(bic, chain)

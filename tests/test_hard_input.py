@@ -166,6 +166,7 @@ def test_threads_share_a_fitted_model(model):
             np.testing.assert_array_equal(found, expected)
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="the home folder is not HOME")
 def test_runs_with_nowhere_to_cache_and_no_optional_package(tmp_path):
     package = tmp_path / "sklearn_markov"
     source = Path(sklearn_markov.__file__).parent

@@ -165,8 +165,16 @@ def test_no_count_crosses_a_join_or_a_gap():
     assert model.contexts_ == [("y",)]
 
 
-def test_short_sequences_lose_no_transition(shared):
-    X = (shared / "data/sequences/holson.txt").read_text().split()
+@pytest.mark.parametrize("is_real", [False, True])
+def test_short_sequences_lose_no_transition(request, is_real):
+    rows = {"1": [0.9, 0.1], "10": [0.6, 0.4], "00": [0.2, 0.8]}
+    X = VLMC.from_contexts(rows).sample(1_000, 11, random_state=0)
+    if is_real:
+        X = (
+            (request.getfixturevalue("shared") / "data/sequences/holson.txt")
+            .read_text()
+            .split()
+        )
     model = VLMC(max_depth=10).fit(X)
     nodes = {word[i:] for word in model.contexts_ for i in range(len(word) + 1)}
     assert sum(c.total() for c in naive.partition(X, nodes).values()) == 10_000

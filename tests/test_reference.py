@@ -69,4 +69,17 @@ def test_ctm_gives_the_published_brazilian_tree(request):
     published = "2 3 4 20 21 30 001 100 200 201 210 300 0000 0010 2000 2010"
     assert set(map("".join, model.contexts_)) == set(published.split())
     model.fit(load(request, "context.json", "downloads/publico.txt")[0])
-    assert len(model.contexts_) == 14
+    european = set(published.split()) - {"0000", "2000", "0010", "2010"} | {"000", "010"}
+    assert set(map("".join, model.contexts_)) == european
+
+
+def test_ctm_finds_a_tree_in_which_most_words_cannot_occur():
+    rows = {
+        "2": {"0": 0.5, "1": 0.5},
+        "1": {"0": 0.6, "2": 0.4},
+        "20": {"0": 0.3, "1": 0.7},
+        "00": {"1": 0.8, "2": 0.2},
+        "10": {"2": 1},
+    }
+    X = VLMC.from_contexts(rows).sample(1, 20_000, prefix="2", random_state=0)
+    assert set(map("".join, VLMC(method="ctm", max_depth=4).fit(X).contexts_)) == set(rows)

@@ -48,7 +48,7 @@ def measure_agreement(texts, published):
 
 def test_agreement_with_codes_as_published(shared):
     articles = read_table(shared, "galves_texts.tsv")
-    assert measure_agreement(articles["text"], articles["code"]) >= 0.98
+    assert measure_agreement(articles["text"], articles["code"]) >= 0.982
 
 
 @halves
@@ -58,7 +58,7 @@ def test_agreement_with_the_doubled_code_counted_once(shared, first_row):
     published = articles["code"].str.replace(r"^(.+)\1$", r"\1", regex=True)
     assert (published != articles["code"]).sum() == 1
     half = slice(first_row, None, 2)
-    assert measure_agreement(articles["text"][half], published[half]) >= 0.99
+    assert measure_agreement(articles["text"][half], published[half]) >= 0.992
 
 
 @halves
@@ -69,5 +69,5 @@ def test_stress_of_lexicon_words(shared, first_row):
     found = table.groupby("text")[columns].last()
     stress, syllables = (found.to_numpy() == lexicon[columns].to_numpy()).mean(axis=0)
     print(f"stress {stress:.2%}, number of syllables {syllables:.2%}")
-    assert stress >= 0.97
-    assert syllables >= 0.97
+    assert stress >= 0.998
+    assert syllables >= 0.998

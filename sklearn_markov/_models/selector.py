@@ -344,10 +344,8 @@ class MarkovOrderSelector(TransformerMixin, SequenceModel):
                 **self.get_params(False) | {"cv": 5, "verbose": False}
             )
             without = again._choose(data.without_copies(copies), None).order
-            if without < order:
-                return warn(
-                    data.describe_copies(copies, f"the order is {without}, not {order}")
-                )
+            if without < order or data.repeats[copies].max() > 1:
+                return warn(data.describe_copies(copies, f"the order is {without}"))
         if 0 < order == max_order:
             warn(
                 f"The chosen order, {order}, is the highest that was considered, so the "

@@ -77,16 +77,12 @@ class Observations(NamedTuple):
         if not n_extra.any():
             return np.zeros(len(repeats), bool)
         distinct = sequences.take(np.unique(contents, return_index=True)[1])
-        chances = np.exp(_log_probabilities(distinct, n_extra + 1))
-        order = np.argsort(chances)
-        expected = repeats.sum() * chances[order].cumsum()
-        if not (n_extra[order].cumsum() > _LEAST_EXCESS * expected).any():
-            return np.zeros(len(repeats), bool)
-        # Those that even one recurrence would surprise, in the data that is left without.
-        n_left = len(distinct) + n_extra.sum() - n_extra[order].cumsum()
-        is_rare = np.empty(len(distinct), bool)
-        is_rare[order] = np.maximum.accumulate((n_left * chances[order] < 1)[::-1])[::-1]
-        return (is_rare & (n_extra > 0))[contents] & (repeats > 0)
+        expected = repeats.sum() * np.exp(_log_probabilities(distinct, n_extra + 1))
+        order = np.argsort(expected)
+        has_copies = (
+            n_extra[order].cumsum() > _LEAST_EXCESS * expected[order].cumsum()
+        ).any()
+        return (has_copies & (n_extra > 0) & (expected < 1))[contents] & (repeats > 0)
 
     def without_copies(self, copies: np.ndarray) -> "Observations":
         """The same data with each copied sequence once."""

@@ -101,7 +101,7 @@ def order_test(
     result = test.run_checked(data, order, random_state)
     if result.pvalue <= _SMALL_PVALUE and (copies := data.copies()).any():
         pvalue = test.run_checked(data.without_copies(copies), order, random_state).pvalue
-        if pvalue > 2 * result.pvalue:
+        if pvalue > 2 * result.pvalue or data.repeats[copies].max() > 1:
             warn(data.describe_copies(copies, f"the p-value is {pvalue:.3g}"))
     return result
 
