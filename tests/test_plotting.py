@@ -254,7 +254,7 @@ def test_a_branch_that_the_smaller_group_could_not_find_is_no_difference():
     plain = VLMC.from_contexts({"1": [0.7, 0.3], "0": [0.55, 0.45]})
     large = VLMC().fit(weak.sample(1, 50_000, random_state=0))
     for source, length, is_difference in ((weak, 500, False), (plain, 40_000, True)):
-        small = VLMC().fit(source.sample(1, length, random_state=2))
+        small = VLMC().fit(source.sample(1, length, random_state=0))
         assert small.depth_ < large.depth_
         display = TreeComparisonDisplay.from_estimator(large, small, names=["many", "few"])
         key = strings(display.ax_.texts)

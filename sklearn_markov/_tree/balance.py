@@ -142,8 +142,11 @@ def _iterate(jumps: csr_array) -> np.ndarray:
 def _basins(jumps: csr_array) -> np.ndarray:
     """For each state, the nearest of the sets that only weak steps leave."""
     largest = np.maximum.reduceat(jumps.data, jumps.indptr[:-1])
-    strong = jumps.copy()
-    strong.data *= strong.data >= _WEAK * np.repeat(largest, np.diff(jumps.indptr))
+    is_strong = jumps.data >= _WEAK * np.repeat(largest, np.diff(jumps.indptr))
+    indices = (
+        part.astype(np.int32) for part in (jumps.indices, jumps.indptr)
+    )  # for SciPy 1.13
+    strong = csr_array((1.0 * is_strong, *indices), jumps.shape)
     strong.eliminate_zeros()
     classes, closed = _closed_classes(strong)
     cores = np.flatnonzero(np.isin(classes, closed))
