@@ -86,6 +86,16 @@ def as_column(x: Any) -> Column | None:
     return nw.from_native(x, series_only=True) if is_column else None
 
 
+def as_row(x: Any) -> Column | np.ndarray | None:
+    """As ``as_column``, but an array where pandas gives an exact one, which is quicker."""
+    if dependencies.is_pandas_series(x):
+        if isinstance(x.dtype, np.dtype):
+            return x.to_numpy()
+        if x.dtype.type is str and len(x) < _SHORT:
+            return np.asarray(x.array)
+    return as_column(x)
+
+
 def holds_lists(column: Column) -> bool:
     """Whether the type of a column is one of lists."""
     return isinstance(column.dtype, nw.List | nw.Array)

@@ -15,6 +15,7 @@ from .._utils.checks import MAX_SYMBOLS, require_memory
 from .columns import (
     Table,
     as_column,
+    as_row,
     as_table,
     column_values,
     flatten,
@@ -191,7 +192,7 @@ def _as_row(row: Any, blank: Any) -> Any:
     if isinstance(row, str | bytes | list | tuple):
         return row
     if type(row) is not np.ndarray:
-        if (column := as_column(row)) is not None:
+        if (column := as_row(row)) is not None:
             return column
         _refuse_unordered(row, "Each sequence")
         if not isinstance(row, Iterable):
@@ -258,7 +259,11 @@ def _check_length(total: int) -> None:
 
 
 def _number_row(row: Any) -> Numbered:
-    return number_column(row) if isinstance(row, Series) else number_objects(row, len(row))
+    if isinstance(row, Series):
+        return number_column(row)
+    return (
+        number_array(row) if isinstance(row, np.ndarray) else number_objects(row, len(row))
+    )
 
 
 def _number_rows(rows: list[Any], types: set[type], total: int) -> Numbered:

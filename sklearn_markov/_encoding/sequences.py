@@ -85,9 +85,10 @@ class Sequences:
         """What an interval needs to know of the weights, if there are any."""
         if self.weights is None:
             return None
-        codes = self.codes[:-1]
-        squares = self.by_position(self.weights**2) * (codes < self.size)
-        return WeightSums.of(codes, squares, has_fractions(self.weights))
+        squares = np.bincount(self.codes[:-1], self.by_position(self.weights**2))[
+            : self.size
+        ]
+        return WeightSums.of(np.arange(len(squares)), squares, has_fractions(self.weights))
 
     def terminal_symbols(self, symbols: np.ndarray) -> np.ndarray:
         """Those of some symbols that nothing follows."""

@@ -79,6 +79,8 @@ def check_positive(name: str, value: Any) -> float:
 
 def are_probabilities(row: np.ndarray) -> bool:
     """Whether numbers are a distribution, but for rounding to the decimals they have."""
+    if abs(row.sum() - 1) < 1e-6:
+        return bool(row.min() >= 0)
     places = next((n for n in range(2, 6) if np.allclose(row.round(n), row, 0, 1e-7)), 6)
     rounding = min(np.count_nonzero(row) * 10.0**-places / 2, 0.05)
     return bool(row.min() >= 0 and abs(row.sum() - 1) < rounding - 1e-9)

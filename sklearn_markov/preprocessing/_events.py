@@ -121,9 +121,9 @@ def _sortable(column: Column, name: str) -> np.ndarray:
     if times.categories:
         return _ranked(times, name)[0]
     try:
-        if all(isinstance(label, str) for label in labels):
-            labels = _read_times(labels, name)
-        return np.unique(np.fromiter(labels, object), return_inverse=True)[1][indices]
+        are_texts = set(map(type, labels)) == {str}
+        values = _read_times(labels, name) if are_texts else np.fromiter(labels, object)
+        return np.unique(values, return_inverse=True)[1][indices]
     except TypeError as error:
         raise ValueError(
             f"{name} holds values that cannot be compared ({error}). Convert them to one "
@@ -131,13 +131,13 @@ def _sortable(column: Column, name: str) -> np.ndarray:
         ) from error
 
 
-def _read_times(texts: list[str], name: str) -> list[Any]:
+def _read_times(texts: list[str], name: str) -> np.ndarray:
     """Texts themselves if they sort as times do, or else the times that they spell."""
     layouts = set("\n".join(texts).translate(_AS_ZEROS).split("\n"))
     if len(layouts) == 1 and _SORTS_AS_TEXT.fullmatch(layouts.pop()):
-        return texts
+        return np.array(texts, "S")
     try:
-        return list(map(datetime.fromisoformat, texts))
+        return np.fromiter(map(datetime.fromisoformat, texts), object)
     except ValueError as error:
         raise ValueError(
             f"{name} is text that does not sort as times do ({error}). Convert it to dates "
