@@ -98,3 +98,8 @@ def _criterion(name: str, estimator: Any, X: Any, y: Any, sample_weight: Any) ->
         )
     data = (X, y) if is_classifier(estimator) else (X,)
     return getattr(estimator, name)(*data, sample_weight=sample_weight)
+
+
+# Given weights, a search asks this of each scorer in a dict, and fails if it is missing.
+for _scorer in (aic_scorer, bic_scorer):
+    vars(_scorer)["_accept_sample_weight"] = lambda: True

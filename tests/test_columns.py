@@ -205,6 +205,12 @@ def test_an_event_table_points_to_sequences_from_events(table, columns):
         ([[0, 12, 3], [7, 0, 5], [9, 1, 0]], "transition counts"),
         (pd.DataFrame([[0, 2], [1, 0]], list("ab"), list("ab")), "transition counts"),
         (np.array([["a", "b", np.nan]]), "missing value"),
+        (pa.table({"p": ["a", "b"], "q": ["", "a"]}), "strings_can_be_null"),
+        (["['a', 'b']", "['b']"], "literal_eval"),
+        (
+            np.column_stack((np.arange(300) // 3, np.arange(300) % 7)),
+            "sequences_from_events",
+        ),
         ([["a", "b", "<NA>"]], "missing value"),
         ([[0, 1], ["0", "1"]], "look alike"),
         ([[1.0, 2.0], ["1", "x"]], "look alike"),

@@ -71,6 +71,7 @@ def test_equals_a_stable_sort_of_each_case(table, rows):
             "2012-10-28T02:30:00+02:00",
             "2012-10-28T01:00:00.5Z",
         ],
+        ["2012-04-10 09:00:00 UTC", "2012-04-03 16:55:38 UTC", "2012-04-03 16:55:39 UTC"],
         ["10:00", "08:05", "09:00"],
         ["010", "002", "003"],
         [date(2020, 3, 1), date(1020, 3, 1), date(2020, 1, 3)],
@@ -101,7 +102,7 @@ def test_ordered_categories_order_times_keys_and_symbols():
         (["9:05", "10:05"], "text that does not sort as times"),
         (["9", "10"], "text that does not sort as times"),
         (["2012-04-03 01:00 PM", "2012-04-03 11:00 AM"], "text that does not sort"),
-        (["2012-04-03", ""], "text that does not sort"),
+        (["2012-04-03", ""], "is missing in 1 row"),
         (["2012-04-03T10:00Z", "2012-04-03T11:00"], "cannot be compared"),
         ([1, None], "time='time' is missing in 1 row"),
         ([1.0, np.nan], "time='time' is missing in 1 row"),
@@ -178,6 +179,19 @@ def test_labels_are_aligned_by_key(log):
         X.align(log, "event")
     with pytest.raises(TypeError, match="name of one of its columns"):
         X.align(log)
+    for by_row in (log["kind"], log["kind"][5:].iloc[[0, 7, 3]], kinds.rename_axis("user")):
+        with pytest.raises(ValueError, match="must be indexed by"):
+            X.align(by_row)
+
+
+def test_keys_of_several_columns_are_matched_by_name():
+    days = pd.to_datetime(["2020-01-01", "2020-01-02"] * 2)
+    log = pd.DataFrame({"user": [1, 1, 2, 2], "day": days, "event": 0, "y": list("abcd")})
+    X = collect(log, by=["user", "day"])
+    assert X.align(log.groupby(["day", "user"])["y"].first()).tolist() == list("abcd")
+    dated = pl.from_pandas(log).with_columns(pl.col("day").cast(pl.Date))
+    assert X.align(dated, "y").tolist() == list("abcd")
+    assert X.align(pa.table({"user": [2, 1], "y": [5, 6]}), "y").tolist() == [6, 6, 5, 5]
 
 
 @pytest.mark.compiled

@@ -119,8 +119,10 @@ def test_the_rate_of_the_wood_pewee(shared):
 @pytest.mark.parametrize("model", [MarkovChain(), VLMC(), VLMC(max_depth=2)], ids=repr)
 def test_a_symbol_that_nothing_followed_absorbs(model):
     X = ["ab" * 5 + "z", "aab" * 5 + "z"] * 20
-    with pytest.warns(UserWarning, match="Nothing ever followed 'z'"):
+    with pytest.warns(UserWarning, match=r"stuck, as after \('z',\)"):
         assert model.fit(X).entropy_rate() == 0
+    with pytest.warns(UserWarning, match="stuck"):
+        assert MarkovChain().fit(["aabb" * 50 + "zz"]).entropy_rate() == 0
     assert model.set_params(end="z").fit(X).entropy_rate() > 0
     assert MarkovChain(0).fit(["abz"]).entropy_rate() == pytest.approx(np.log(3))
 

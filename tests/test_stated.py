@@ -88,6 +88,7 @@ def test_rates_match_a_long_sample(cutoff):
     assert first.entropy_rate() == pytest.approx(-plain.score(X), abs=3e-3)
 
 
+@pytest.mark.filterwarnings("ignore:The chain gets stuck")
 def test_rates_of_periodic_and_absorbing_chains():
     cycle = MarkovChain(smoothing=0).fit(["abc" * 5])
     absorbing = MarkovChain(smoothing=0).fit(["aaabbbccc"])

@@ -24,7 +24,7 @@ from sklearn_markov import (
 from sklearn_markov.datasets import make_markov_chain
 from sklearn_markov.metrics import aic_scorer, bic_scorer
 from sklearn_markov.model_selection import InSampleSplit
-from sklearn_markov.stats import conditional_entropy, order_test
+from sklearn_markov.stats import conditional_entropy, homogeneity_test, order_test
 
 TESTS = ["constrained-prob", "constrained-real", "typical", "chi2"]
 ROWS = {"a": [0.7, 0.2, 0.1], "b": [0.2, 0.6, 0.2], "c": [0.1, 0.3, 0.6]}
@@ -92,8 +92,9 @@ def test_the_selector_finds_order_one_at_any_scale(survey, strategy):
             selector.fit(X, sample_weight=weights * 1_000.1 ** (seed % 3 - 1)).order_
         )
     assert orders.count(1) >= 9
-    chain = MarkovChain(selector.order_).fit(X, sample_weight=weights / 1_000.1)
-    assert selector.score(X) == pytest.approx(chain.score(X))
+    assert selector.score(X) == pytest.approx(
+        selector.fit(X, sample_weight=weights).score(X)
+    )
 
 
 @pytest.mark.parametrize("circular", [False, True])
@@ -165,7 +166,7 @@ def test_copies_are_named_with_the_order_without_them():
     message = r"copies of 5 .* rows 0 = 100, 1 = 101.* without them the order is 0"
     with pytest.warns(UserWarning, match=message):
         assert selector.fit(twice).order_ > 0
-    with pytest.warns(UserWarning, match=r"rows 0 \(weight 2\).*weight_kind='sampling'"):
+    with pytest.warns(UserWarning, match=r"rows \[0, 1, 2, 3, 4\].*'sampling'.* is 0"):
         selector.fit(X, sample_weight=[2] * 5 + [1] * 95)
     with pytest.warns(UserWarning, match="without them the p-value is"):
         order_test(twice, selector.order_ - 1, random_state=0)
@@ -176,15 +177,28 @@ def test_rounded_survey_weights_are_named():
     X = make_markov_chain(1_000, 11, n_symbols=5, random_state=0)
     weights = np.random.default_rng(0).lognormal(size=1_000)
     for whole in (weights.round(), (1_000 * weights).round()):
-        with pytest.warns(UserWarning, match="weight_kind='sampling'"):
+        with pytest.warns(UserWarning, match="'sampling': then the order is 1, not"):
             MarkovOrderSelector(random_state=0).fit(X, sample_weight=whole)
         selector = MarkovOrderSelector(weight_kind="sampling", random_state=0)
         assert selector.fit(X, sample_weight=whole).order_ == 1
 
 
+@pytest.mark.compiled
+def test_whole_survey_weights_are_named_when_groups_are_compared():
+    X, weights = SOURCE.sample(300, 11, random_state=0), np.arange(300) % 7 * 30 + 1
+    with pytest.warns(UserWarning, match="'sampling': then the p-value is"):
+        homogeneity_test(
+            X,
+            groups=np.arange(300) % 3,
+            sample_weight=weights,
+            n_permutations=99,
+            random_state=0,
+        )
+
+
 def assert_no_copies(X):
     with warnings.catch_warnings():
-        warnings.filterwarnings("error", "X has copies")
+        warnings.filterwarnings("error", "X has copies|Whole weights")
         warnings.filterwarnings("ignore", "The chosen order")
         MarkovOrderSelector("aic").fit(X)
 
@@ -230,6 +244,15 @@ def test_a_search_by_bic_uses_the_weights_of_the_fit(route):
     assert found == pytest.approx(
         search.fit(np.repeat(X, weights)).cv_results_["mean_test_score"]
     )
+
+
+def test_both_scorers_in_a_weighted_search():
+    scoring = {"aic": aic_scorer, "bic": bic_scorer}
+    search = GridSearchCV(
+        MarkovChain(), {"order": [0, 2]}, scoring=scoring, refit="bic", cv=InSampleSplit()
+    )
+    search.fit(["aab", "aaa", "baa", "bab"], sample_weight=[90, 10, 90, 10])
+    assert search.best_params_ == {"order": 2}
 
 
 def test_scorers_weigh_only_the_training_data():

@@ -24,7 +24,7 @@ from .columns import (
 )
 from .events import EventSequences
 from .labels import is_missing
-from .mistakes import frame_warning, matrix_warning, texts_warning
+from .mistakes import table_warning, texts_warning
 from .numbering import Numbered, join_numbered, number_array, number_objects, number_text
 
 
@@ -55,7 +55,7 @@ def read_batch(X: Any, *, allow_bare: bool = False) -> Batch:
     if isinstance(X, Table):
         _check_table(X.frame.shape)
         symbols, (n_rows, width) = X.cells(), X.frame.shape
-        warning = frame_warning(symbols, X) or matrix_warning(symbols, width)
+        warning = table_warning(symbols, width, X)
         bounds = np.arange(n_rows + 1) * width
         return Batch(symbols, bounds, width, True, False, warning, X.names)
     if isinstance(X, EventSequences) and len(X):
@@ -68,7 +68,7 @@ def read_batch(X: Any, *, allow_bare: bool = False) -> Batch:
     if isinstance(rows, np.ndarray):
         symbols, width = number_array(rows.ravel()), rows.shape[1]
         bounds = np.arange(len(rows) + 1) * width
-        return Batch(symbols, bounds, width, True, warning=matrix_warning(symbols, width))
+        return Batch(symbols, bounds, width, True, warning=table_warning(symbols, width))
     bounds = _bounds(np.fromiter(map(len, rows), np.int64, len(rows)))
     types = set(map(type, rows))
     if all(issubclass(kind, str) for kind in types):
@@ -130,7 +130,7 @@ def _of_lists(symbols: Numbered, bounds: np.ndarray) -> Batch:
     if np.ptp(np.diff(bounds)):
         return Batch(symbols, bounds)
     width = int(bounds[1])
-    return Batch(symbols, bounds, width, warning=matrix_warning(symbols, width))
+    return Batch(symbols, bounds, width, warning=table_warning(symbols, width))
 
 
 def _rows(X: Any, allow_bare: bool) -> tuple[np.ndarray | list[Any], bool]:

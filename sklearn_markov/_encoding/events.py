@@ -1,15 +1,19 @@
 """The sequences of an event table, with their keys."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import pairwise
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
+from narwhals import dependencies
 
 from .._utils.ranges import concatenated_ranges
 from .columns import Table, as_table, column_values, number_column
 from .labels import as_alphabet, is_missing, label_codes
 from .numbering import Numbered, number_objects
+
+_VALUES = "(values)"
 
 
 class EventSequences:
@@ -80,8 +84,8 @@ class EventSequences:
         Parameters
         ----------
         source : table, dict or pandas Series
-            A table that has the ``by`` columns, such as the events themselves or one
-            with a row for each key; or values indexed by key.
+            A table that has some of the ``by`` columns, such as the events themselves
+            or one with a row for each key; or values indexed by key.
         column : column name, default=None
             For a table, the column of the values. Missing ones are skipped, and the
             others must agree within a key.
@@ -91,15 +95,17 @@ class EventSequences:
         ndarray of shape (n_sequences,)
             The values, in the order of ``keys``.
         """
+        if dependencies.is_pandas_series(source):
+            source, column = self._with_keys_as_columns(source), _VALUES
+        own = self.keys.tolist()
         if (table := as_table(source)) is not None and column is not None:
+            shared = [i for i, name in enumerate(self._by) if name in table.names] or [0]
+            keys = number_columns(table, [self._by[i] for i in shared])
+            values = number_column(table.named(column))
+            own = own if len(self._by) == 1 else list(map(itemgetter(*shared), own))
+        elif isinstance(source, Mapping):
             keys, values = (
-                number_columns(table, self._by),
-                number_column(table.named(column)),
-            )
-        elif table is None and hasattr(source, "items"):
-            pairs = list(source.items())
-            keys, values = (
-                number_objects((p[i] for p in pairs), len(pairs)) for i in (0, 1)
+                number_objects(x, len(source)) for x in (source, source.values())
             )
         else:
             raise TypeError(
@@ -113,11 +119,25 @@ class EventSequences:
         chosen[key_of] = value_of
         varies = np.bincount(key_of, chosen[key_of] != value_of, len(chosen)) > 0
         listed = np.fromiter(key_labels, object, len(key_labels))
-        places = label_codes(self.keys.tolist(), listed).clip(max=len(listed))
-        self._refuse(chosen[places] < 0, "no value", "Add them, or drop those sequences")
+        places = label_codes(own, listed).clip(max=len(listed))
+        self._refuse(
+            chosen[places] < 0, "no value", f"The source has keys such as {key_labels[:3]}"
+        )
         self._refuse(varies[places], "several values", "Keep one row for each key")
         used, inverse = np.unique(chosen[places], return_inverse=True)
         return as_alphabet([labels[i] for i in used])[inverse]
+
+    def _with_keys_as_columns(self, series: Any) -> Any:
+        names = list(series.index.names)
+        is_row_number = series.name is not None or hasattr(series.index, "step")
+        if names == [None] * len(self._by) and not is_row_number:
+            series = series.rename_axis(self._by)
+        elif not set(names) <= set(self._by):
+            raise ValueError(
+                f"A Series must be indexed by {self._by}, but its index is named {names}. "
+                'For a column of a table, pass both: align(table, "name").'
+            )
+        return series.rename(_VALUES).reset_index()
 
     def _refuse(self, is_wrong: np.ndarray, fault: str, fix: str) -> None:
         if is_wrong.any():

@@ -11,6 +11,7 @@ from .._kernels.codes import UNSEEN
 from .._utils.warn import warn
 
 _MOMENTS, _DURATIONS = (date, np.datetime64), (timedelta, np.timedelta64)
+_MAY_HOLD_TIMES = (*_MOMENTS, *_DURATIONS, tuple)
 
 
 class _Start(str):
@@ -46,12 +47,14 @@ def is_missing(label: Any) -> bool:
 
 def identities(labels: Sequence[Any]) -> Sequence[Any]:
     """What each label is compared by: itself, but a time by its value in any unit."""
-    if any(issubclass(kind, _MOMENTS + _DURATIONS) for kind in set(map(type, labels))):
+    if any(issubclass(kind, _MAY_HOLD_TIMES) for kind in set(map(type, labels))):
         return list(map(_identity, labels))
     return labels
 
 
 def _identity(label: Any) -> Any:
+    if isinstance(label, tuple):
+        return tuple(map(_identity, label))
     if not isinstance(label, _MOMENTS + _DURATIONS) or getattr(label, "tzinfo", None):
         return label
     kind: Any = np.datetime64 if isinstance(label, _MOMENTS) else np.timedelta64

@@ -14,18 +14,24 @@ _MAX_CONTINUOUS_VALUES = 1_000
 _ENOUGH_SYMBOLS = 50  # to judge by
 _ENOUGH_ROWS = 20
 _CELLS_TO_INSPECT = 10_000
-_SPELLINGS_OF_MISSING = ("nan", "NaN", "NaT", "<NA>", "None", b"nan")
+_SPELLINGS_OF_MISSING = ("nan", "NaN", "NaT", "<NA>", "None", "", b"nan")
 
 
-def frame_warning(symbols: Numbered, table: Table) -> str | None:
-    """The columns of a table of sequences share their symbols; those of a log do not."""
-    n_rows, width = table.frame.shape
-    index = getattr(table.frame.to_native(), "index", None)
-    if index is not None and tuple(index[: width + 1]) == table.names != tuple(
-        range(width)
-    ):
+def table_warning(symbols: Numbered, width: int, table: Table | None = None) -> str | None:
+    """Why rows of one width, perhaps those of a data frame, may be no sequences."""
+    names = table.names if table else tuple(range(width))
+    index = getattr(table.frame.to_native(), "index", ()) if table else ()
+    if tuple(index[: width + 1]) == names != tuple(range(width)):
         return _matrix_advice()
-    n_rows = min(n_rows, _CELLS_TO_INSPECT // width)
+    return _log_warning(symbols, names, table is not None) or _matrix_warning(
+        symbols, width
+    )
+
+
+def _log_warning(symbols: Numbered, names: tuple[Any, ...], is_frame: bool) -> str | None:
+    """The columns of a table of sequences share their symbols; those of a log do not."""
+    width = len(names)
+    n_rows = min(len(symbols.values), _CELLS_TO_INSPECT) // max(width, 1)
     if not 1 < width < n_rows:
         return None
     cells = _head(symbols, n_rows * width)[0].reshape(n_rows, width)
@@ -33,18 +39,18 @@ def frame_warning(symbols: Numbered, table: Table) -> str | None:
     has_symbol[np.arange(width), cells] = True
     n_own = (has_symbol & (has_symbol.sum(axis=0) == 1)).sum(axis=1)
     n_foreign = np.count_nonzero((n_own == has_symbol.sum(axis=1)) & (n_own > 1))
-    has_identifiers = n_own.max() > max(has_symbol.shape[1], _ENOUGH_ROWS) / 2
-    if not (2 * n_foreign > width or has_identifiers):
+    has_identifiers = n_own.max() > max(0.6 * has_symbol.shape[1], _ENOUGH_ROWS / 2)
+    if not (has_identifiers or (is_frame and 2 * n_foreign > width)):
         return None
     return (
-        "Each row of X is read as a sequence, but its column "
-        f"{table.names[n_own.argmax()]!r} holds other symbols than the rest. If X has a "
-        "row for each event, pass preprocessing.sequences_from_events(X, by=..., "
-        "event=..., time=...). If it has one for each sequence, drop the other columns."
+        f"Each row of X is read as a sequence, but its column {names[n_own.argmax()]!r} "
+        "holds other symbols than the rest. If X has a row for each event, pass "
+        "preprocessing.sequences_from_events(X, by=..., event=..., time=...). If it has "
+        "one for each sequence, drop the other columns."
     )
 
 
-def matrix_warning(symbols: Numbered, width: int) -> str | None:
+def _matrix_warning(symbols: Numbered, width: int) -> str | None:
     """One-hot rows and square tables of counts are no sequences."""
     n_rows = len(symbols.values) // max(width, 1)
     if not 1 < width <= n_rows:
@@ -77,8 +83,16 @@ def _head(symbols: Numbered, length: int) -> tuple[np.ndarray, list[Any]]:
 
 
 def texts_warning(rows: list[str]) -> str | None:
-    """A few words, repeated over and over, are more likely events than sequences."""
+    """Printed lists are no texts, and a few words that keep recurring are events."""
     some = rows[:1_000]
+    if (
+        all(row[:1] == "[" and row[-1:] == "]" for row in some)
+        and "," in some[0] + some[-1]
+    ):
+        return (
+            f"Each string in X, such as {some[0][:40]!r}, is read as a sequence of "
+            "characters. If they are lists that were saved as text, use ast.literal_eval."
+        )
     if len(some) < _ENOUGH_ROWS or max(map(len, some)) > 40:
         return None
     distinct = set(some)
@@ -119,8 +133,9 @@ def check_spelled_gaps(labels: list[Any]) -> None:
     if found := set(labels).intersection(_SPELLINGS_OF_MISSING):
         warn(
             f"X holds the string {found.pop()!r}, which counts as a symbol. It is what "
-            "np.array and astype(str) make of a missing value: use dtype=object, or "
-            "replace it with None. If it is a symbol, list it in alphabet."
+            "np.array, astype(str) or Arrow's CSV reader makes of a missing value: replace "
+            "it with None, or read with dtype=object or strings_can_be_null=True. If it is "
+            "a symbol, list it in alphabet."
         )
 
 

@@ -322,13 +322,17 @@ class SequenceModel(DensityMixin, SequenceEstimator):
         check_is_fitted(self)
         chain = self._state_chain()
         shares = chain.occupancy()
-        stuck = np.flatnonzero((shares > 0) & (np.diff(chain.states.starts) == 0))
-        if len(stuck) and stuck[0]:
-            label = self.alphabet_.tolist()[chain.states.symbol[stuck[0]]]
+        is_open = np.repeat(shares > 0, np.diff(chain.states.starts)) & (
+            chain.probabilities > 0
+        )
+        seen, tree = self._tree.shape.seen_symbols, self._tree
+        lasting = tree.counts[: len(seen)] @ np.isin(seen, chain.states.followers[is_open])
+        if lasting < tree.n_symbols / 2 and not tree.is_stated:
+            (word,) = chain.states.words(np.array([shares.argmax()]), self.alphabet_)
             warn(
-                f"Nothing ever followed {label!r}, so the chain stays there, with no "
-                "entropy. For the rate while a sequence lasts, fit with end, or use "
-                "stats.conditional_entropy."
+                f"The chain gets stuck, as after {word!r}, where the data never went back "
+                "to most of its symbols. This is the rate from then on. For that of the "
+                "whole data, fit with end, or use stats.conditional_entropy."
             )
         return entropy_rate(chain, shares)
 

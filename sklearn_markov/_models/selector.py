@@ -94,7 +94,7 @@ class MarkovOrderSelector(TransformerMixin, SequenceModel):
         As in :class:`MarkovChain`.
     weight_kind : {"auto", "frequency", "sampling"}, default="auto"
         Whether :ref:`weights <weights>` repeat sequences, or are sampling weights, whose
-        scale has no effect on the choice. ``"auto"`` takes whole numbers for repeats.
+        scale has no effect. ``"auto"`` takes whole numbers for repeats.
     sparse_output : bool, default=True
         Whether ``transform`` returns a sparse matrix, unless ``set_output`` asks for a
         DataFrame.
@@ -125,7 +125,8 @@ class MarkovOrderSelector(TransformerMixin, SequenceModel):
         ``log_evidence`` and ``posterior``, and ``"cv"`` adds ``held_out_score``.
     best_estimator_ : MarkovChain
         The chain of the chosen order. Its ``alphabet_``, ``contexts_``, ``depth_``,
-        ``n_parameters_`` and ``log_likelihood_`` are also the selector's.
+        ``n_parameters_`` and ``log_likelihood_`` are also the selector's. It counts
+        sampling weights on the scale of the effective number of symbols.
     n_features_in_ : int
         The length of the training sequences, if they were rows of a table.
 
@@ -211,14 +212,11 @@ class MarkovOrderSelector(TransformerMixin, SequenceModel):
         data = Observations.of(sequences, self.weight_kind)
         choice = self._choose(data, groups)
         order, max_order = choice.order, len(choice.results["order"]) - 1
-        words = choice.words
-        if data.sequences is not sequences:  # the chain has the weights as they were given
-            words = count_words(sequences, words.depth)
-        learnt = describe(fit_chain(words, order), sequences.alphabet, self.smoothing)
-        if sums := words.weight_sums:
-            learnt["_weight_sums"] = sums._replace(
-                is_sampled=data.sequences is not sequences
-            )
+        learnt = describe(
+            fit_chain(choice.words, order), sequences.alphabet, self.smoothing
+        )
+        if sums := choice.words.weight_sums:
+            learnt["_weight_sums"] = sums._replace(is_sampled=data.is_sampled)
         chosen = {
             "order_": order,
             "max_order_": max_order,
@@ -338,14 +336,12 @@ class MarkovOrderSelector(TransformerMixin, SequenceModel):
         return _Choice(order, level, results, with_first[order])
 
     def _warn_of_doubts(self, data: Observations, order: int, max_order: int) -> None:
-        if order and (copies := data.copies()).any():
-            # The user's splits and groups refer to rows that are now gone.
-            again = MarkovOrderSelector(
-                **self.get_params(False) | {"cv": 5, "verbose": False}
-            )
-            without = again._choose(data.without_copies(copies), None).order
-            if without < order or data.repeats[copies].max() > 1:
-                return warn(data.describe_copies(copies, f"the order is {without}"))
+        if order and (suspicion := data.suspicion()):
+            # The user's splits and groups may refer to rows that are now gone.
+            settings = self.get_params(deep=False) | {"cv": 5, "verbose": False}
+            other = MarkovOrderSelector(**settings)._choose(suspicion.data, None).order
+            if other < order:
+                return warn(f"{suspicion.message} the order is {other}, not {order}.")
         if 0 < order == max_order:
             warn(
                 f"The chosen order, {order}, is the highest that was considered, so the "

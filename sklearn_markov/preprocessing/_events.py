@@ -21,7 +21,9 @@ from .._encoding import (
 
 _AS_ZEROS = str.maketrans("123456789", "0" * 9)
 # Layouts in which every field has one width and the largest comes first.
-_SORTS_AS_TEXT = re.compile(r"0+|(0000([-/.]00){1,2}[ T]?)?(00(:00){1,2}([.,]0+)?)?")
+_SORTS_AS_TEXT = re.compile(
+    r"0+|(0000([-/.]00){1,2}[ T]?)?(00(:00){1,2}([.,]0+)?)?( ?(Z|UTC|GMT))?"
+)
 
 
 def sequences_from_events(
@@ -38,9 +40,9 @@ def sequences_from_events(
     event : column name or list of them
         The symbols; several columns give tuples. A missing one is a gap.
     time : column name or list of them, default=None
-        What orders the events: numbers, dates, ordered categories, or text with the year
-        first, as in ISO 8601. It may not be missing. Later columns break ties, and then
-        the order of the rows does, which is also the default.
+        What orders the events: numbers, dates, ordered categories, or text that is
+        ISO 8601 or has fields of fixed width from the year down. It may not be missing.
+        Later columns break ties, and then the order of the rows, which is the default.
 
     Returns
     -------
@@ -90,7 +92,7 @@ def _ranked(values: Numbered, name: str) -> tuple[np.ndarray, np.ndarray]:
 
 def _complete(values: Numbered, name: str) -> tuple[np.ndarray, list[Any]]:
     indices, labels = values.compact()
-    _refuse_missing(np.fromiter(map(is_missing, labels), bool)[indices], name)
+    _refuse_missing(np.array([is_missing(x) or x == "" for x in labels])[indices], name)
     return indices, labels
 
 
@@ -133,14 +135,15 @@ def _sortable(column: Column, name: str) -> np.ndarray:
 
 def _read_times(texts: list[str], name: str) -> np.ndarray:
     """Texts themselves if they sort as times do, or else the times that they spell."""
-    layouts = set("\n".join(texts).translate(_AS_ZEROS).split("\n"))
-    if len(layouts) == 1 and _SORTS_AS_TEXT.fullmatch(layouts.pop()):
+    layouts = "\n".join(texts).translate(_AS_ZEROS).split("\n")
+    if len(set(layouts)) == 1 and _SORTS_AS_TEXT.fullmatch(layouts[0]):
         return np.array(texts, "S")
     try:
         return np.fromiter(map(datetime.fromisoformat, texts), object)
     except ValueError as error:
+        examples = list(dict(zip(layouts, texts, strict=False)).values())[:3]
         raise ValueError(
-            f"{name} is text that does not sort as times do ({error}). Convert it to dates "
-            "or numbers first, as with pandas.to_datetime(column, format=...), or read the "
-            "file with parse_dates."
+            f"{name} is text that does not sort as times do, such as {examples}. Convert "
+            "it to dates or numbers first, as with pandas.to_datetime(column, format=...), "
+            "or read the file with parse_dates."
         ) from error

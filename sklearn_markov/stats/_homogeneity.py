@@ -18,7 +18,7 @@ from .._utils.checks import MAX_DEPTH, MAX_SURROGATES, check_integer, require_me
 from .._utils.parallel import map_seeds
 from .._utils.random import RandomState, draw_seeds
 from ._contrast import tabulate
-from ._observations import Observations
+from ._observations import Observations, warn_of_copies
 from ._result import MarkovTestResult, ranked
 
 
@@ -100,17 +100,25 @@ def homogeneity_test(
     sequences = encode_training(batch, weights=check_weights(sample_weight, len(labels)))
     data = Observations.of(sequences, weight_kind)
     data.require_whole()
-    sequences, sizes = _independent_units(data, labels)
-    units, df = tabulate(sequences, sizes, order)
-    null = map_seeds(
-        permuted_contrasts,
-        (units,),
-        draw_seeds(random_state, n_permutations),
-        len(units.columns) + 5 * (len(sizes) * len(units.totals) + len(sequences)),
-        n_jobs,
-        "Permutations" if verbose else None,
-    )
-    return ranked(contrast(units), np.concatenate(null), df, "permutation", sign=-1)
+
+    def test(reading: Observations) -> MarkovTestResult:
+        units, df = tabulate(*_independent_units(reading, labels), order)
+        n_sums = len(units.group_ends) * len(units.totals)
+        null = map_seeds(
+            permuted_contrasts,
+            (units,),
+            draw_seeds(random_state, n_permutations),
+            len(units.columns) + 5 * (n_sums + len(units.starts)),
+            n_jobs,
+            "Permutations" if verbose else None,
+        )
+        return ranked(contrast(units), np.concatenate(null), df, "permutation", sign=-1)
+
+    result = test(data)
+    # Rows that are copies have moved together. Whole weights may be no repeats at all.
+    if data.repeats.max() > 1 and data.repeats[data.copies()].max(initial=1) > 1:
+        warn_of_copies(result, data, test)
+    return result
 
 
 def _read_groups(X: Any, Y: Any, groups: Any) -> tuple[Batch, np.ndarray]:

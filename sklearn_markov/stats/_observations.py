@@ -1,5 +1,6 @@
 """What counts as one observation: weights, and sequences that are given twice."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,10 +11,13 @@ from .._tree.grow import full_tree
 from .._tree.select import Selection, select_tree
 from .._tree.smooth import smooth
 from .._utils.checks import require_memory
+from .._utils.warn import warn
+from ._result import MarkovTestResult
 
 # Recurrences are copies when they are this many times what chance would give. The margin
 # also covers the error of the models that say what it would.
 _LEAST_EXCESS = 200
+_SMALL_PVALUE = 0.1  # above it, copies have misled no one
 
 
 class Observations(NamedTuple):
@@ -84,31 +88,51 @@ class Observations(NamedTuple):
         ).any()
         return (has_copies & (n_extra > 0) & (expected < 1))[contents] & (repeats > 0)
 
-    def without_copies(self, copies: np.ndarray) -> "Observations":
-        """The same data with each copied sequence once."""
-        rows, sequences = np.flatnonzero(copies), self.sequences
-        firsts = rows[np.unique(sequences.content_ranks[rows], return_index=True)[1]]
-        weights = sequences.each_weight * ~copies
-        weights[firsts] = sequences.each_weight[firsts] if self.is_sampled else 1
-        kept = sequences.weighted(weights).select(weights > 0)
-        return Observations.of(kept, "sampling" if self.is_sampled else "frequency")
-
-    def describe_copies(self, copies: np.ndarray, outcome: str) -> str:
-        """A warning that names the copies, and says what comes out without them."""
-        rows, contents = np.flatnonzero(copies), self.sequences.content_ranks
-        names = []
-        for content in list(dict.fromkeys(contents[rows].tolist()))[:5]:
-            same = rows[contents[rows] == content]
-            name = " = ".join(map(str, same[:3])) + " = ..." * (len(same) > 3)
-            names.append(
-                name if len(same) > 1 else f"{name} (weight {self.repeats[same[0]]:g})"
+    def suspicion(self) -> "Suspicion | None":
+        """Another reading of the data, if it has copies."""
+        rows, sequences = np.flatnonzero(self.copies()), self.sequences
+        if not len(rows):
+            return None
+        contents = sequences.content_ranks[rows]
+        _, firsts, inverse = np.unique(contents, return_index=True, return_inverse=True)
+        if self.repeats[rows].max() > 1:
+            return Suspicion(
+                Observations.of(sequences, "sampling"),
+                "Whole weights count as repeats, but they repeat sequences that are too "
+                f"improbable to recur by chance, such as rows {rows[:5].tolist()}. If they "
+                "are survey weights, pass weight_kind='sampling': then",
             )
-        return (
-            f"X has copies of {len(np.unique(contents[rows])):,} sequence(s) that are too "
-            f"improbable to recur by chance, such as rows {', '.join(names)}. Copies look "
-            f"like memory: without them {outcome}. Drop them; for survey weights that "
-            "are whole numbers, use weight_kind='sampling'."
+        same = (rows[inverse == inverse[first]][:3] for first in np.sort(firsts)[:5])
+        names = ", ".join(" = ".join(map(str, group)) for group in same)
+        kept = sequences.select(
+            ~np.isin(np.arange(len(sequences)), np.delete(rows, firsts))
         )
+        return Suspicion(
+            Observations(kept, self.is_sampled),
+            f"X has copies of {len(firsts):,} sequence(s) that are too improbable to recur "
+            f"by chance, such as rows {names}. Copies look like memory: without them",
+        )
+
+
+class Suspicion(NamedTuple):
+    """Data without its copies, and the start of a warning that ends with its result."""
+
+    data: Observations
+    message: str
+
+
+def warn_of_copies(
+    result: MarkovTestResult,
+    data: Observations,
+    test: Callable[[Observations], MarkovTestResult],
+) -> None:
+    """Warn if a small p-value is at least twice as large without the copies."""
+    if result.pvalue <= _SMALL_PVALUE and (suspicion := data.suspicion()):
+        pvalue = test(suspicion.data).pvalue
+        if pvalue >= 2 * result.pvalue:
+            warn(
+                f"{suspicion.message} the p-value is {pvalue:.3g}, not {result.pvalue:.3g}."
+            )
 
 
 def _log_probabilities(distinct: Sequences, repeats: np.ndarray) -> np.ndarray:

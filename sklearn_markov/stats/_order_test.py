@@ -11,16 +11,14 @@ from .._kernels.dense import TableLayout, conditional_entropies
 from .._utils.checks import MAX_DEPTH, MAX_SURROGATES, check_choice, check_integer
 from .._utils.parallel import map_seeds
 from .._utils.random import RandomState, draw_seeds
-from .._utils.warn import warn
 from ._circle import read_data, words_of, wrapped
 from ._entropy import require_history, word_entropy
-from ._observations import Observations
+from ._observations import Observations, warn_of_copies
 from ._result import MarkovTestResult, at_or_below, ranked
 from ._surrogates import SAMPLERS
 from ._tables import TableEntropies, Tables, WeightedEntropies
 
 TESTS = ("constrained-prob", "constrained-real", "typical", "chi2")
-_SMALL_PVALUE = 0.1  # above it, copies have misled no one
 
 
 def order_test(
@@ -99,10 +97,7 @@ def order_test(
     test = OrderTest(strategy, n_surrogates, circular, stop_after, n_jobs, verbose)
     data = Observations.of(read_data(x, sample_weight)[1], weight_kind)
     result = test.run_checked(data, order, random_state)
-    if result.pvalue <= _SMALL_PVALUE and (copies := data.copies()).any():
-        pvalue = test.run_checked(data.without_copies(copies), order, random_state).pvalue
-        if pvalue > 2 * result.pvalue or data.repeats[copies].max() > 1:
-            warn(data.describe_copies(copies, f"the p-value is {pvalue:.3g}"))
+    warn_of_copies(result, data, lambda other: test.run_checked(other, order, random_state))
     return result
 
 
