@@ -4,20 +4,25 @@ python benchmarks/accuracy.py bosque bosque-cut --tables train.tsv dev.tsv
 python benchmarks/accuracy.py sentences --tables sentences_train.tsv sentences_dev.tsv
 python benchmarks/accuracy.py languages varieties bytecode machine-code docstrings syntax
 python benchmarks/accuracy.py fragments --sequences first.txt second.txt
+python benchmarks/accuracy.py surnames splice adfa --folder tasks
 
 Tables are tab-separated, with the columns ``label`` and ``text``. Without them,
-the Bosque tasks read the cache of ``fetch_bosque``.
+the Bosque tasks read the cache of ``fetch_bosque``. The folder has a table named after
+each task, with the columns ``split``, ``label`` and ``sequence``.
 """
 
 import argparse
 import ast
+import csv
 import gettext
 import importlib.util
 import sysconfig
+from functools import partial
 from pathlib import Path
 from types import CodeType
 
 import numpy as np
+import pandas as pd
 from inputs import bosque
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.metrics import log_loss
@@ -211,6 +216,19 @@ def fragments(options, length=50):
     return X, np.array(y), PredefinedSplit(folds).split()
 
 
+def given_split(name, options):
+    """Train on one part of a table, and test on another. Spaces separate numbers."""
+    path = next(options.folder.glob(f"{name}.tsv*"))
+    table = pd.read_csv(path, sep="\t", quoting=csv.QUOTE_NONE, keep_default_na=False)
+    table = table[table["split"].isin(["train", "test"])]
+    X = [as_text(map(int, x.split())) if x[0].isdigit() else x for x in table["sequence"]]
+    return (
+        X,
+        table["label"].to_numpy(str),
+        PredefinedSplit((table["split"] == "test") - 1).split(),
+    )
+
+
 TASKS = {
     "bosque": documents,
     "bosque-cut": cut_documents,
@@ -222,7 +240,7 @@ TASKS = {
     "docstrings": docstrings,
     "syntax": syntax,
     "fragments": fragments,
-}
+} | {name: partial(given_split, name) for name in ("surnames", "splice", "adfa")}
 
 
 def measure(model, X, y, splits):
@@ -245,6 +263,7 @@ def main():
     parser.add_argument("tasks", nargs="+", choices=TASKS)
     parser.add_argument("--tables", nargs="+", type=Path, default=[])
     parser.add_argument("--sequences", nargs="+", type=Path, default=[])
+    parser.add_argument("--folder", type=Path, default=Path())
     parser.add_argument("--locale", type=Path, default=Path("/usr/share/locale"))
     options = parser.parse_args()
     if "fragments" in options.tasks and len(options.sequences) < 2:

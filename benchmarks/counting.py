@@ -10,11 +10,11 @@ import numpy as np
 from measure import best_time
 from scipy.sparse import csr_array, eye_array
 
-from sklearn_markov._classify.counts import terms_of
 from sklearn_markov._counting.on_tree import count_on
 from sklearn_markov._counting.words import count_words
 from sklearn_markov._encoding import encode_training, read_batch
 from sklearn_markov._kernels.dense import TableLayout, conditional_entropies
+from sklearn_markov._kernels.evidence import Reach, list_terms
 from sklearn_markov._tree.grow import full_tree
 from sklearn_markov._tree.select import Selection, select_tree
 from sklearn_markov.stats._entropy import word_entropy
@@ -63,7 +63,10 @@ def classifier_terms():
     n_words, n_terms = len(shape.followers), len(shape.followers) + len(shape)
 
     def listed():
-        starts, items = terms_of(shape, sequences, depth)
+        codes, offsets = sequences.codes, sequences.offsets
+        (starts, items), _ = list_terms(
+            shape.automaton, codes, offsets, Reach(depth, 0, -1), False
+        )
         items = items[: starts[-1]]
         is_own = items["role"] == 0
         return np.bincount(items["term"][is_own], items["times"][is_own], n_terms)

@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import Any
 
 from ._classify.calibrated import VLMCClassifierCV
+from ._classify.encoder import MarkovTargetEncoder
 from ._classify.generative import VLMCClassifier
 from ._encoding import START
 from ._export import export_graphviz, export_text
@@ -22,6 +23,7 @@ __all__ = [
     "BayesianContextTree",
     "MarkovChain",
     "MarkovOrderSelector",
+    "MarkovTargetEncoder",
     "VLMCClassifier",
     "VLMCClassifierCV",
     "export_graphviz",
@@ -30,7 +32,7 @@ __all__ = [
 ]
 
 publish(__name__, MarkovChain, VLMC, BayesianContextTree, MarkovOrderSelector)
-publish(__name__, VLMCClassifier, VLMCClassifierCV)
+publish(__name__, VLMCClassifier, VLMCClassifierCV, MarkovTargetEncoder)
 
 
 def __getattr__(name: str) -> Any:

@@ -41,14 +41,33 @@ def test_bosque_documents(shared):
     X, y, _ = read(shared, "bosque_train", "bosque_dev")
     folds = StratifiedKFold(5, shuffle=True, random_state=0)
     proba = cross_val_predict(VLMCClassifierCV(), X, y, cv=folds, method="predict_proba")
-    assert np.mean((proba[:, 1] > 0.5) == (y == "EP")) >= 0.945
-    assert log_loss(y, proba) <= 0.15
+    assert np.mean((proba[:, 1] > 0.5) == (y == "EP")) >= 0.95
+    assert log_loss(y, proba) <= 0.13
 
 
 def test_bosque_sentences(shared):
     model = VLMCClassifierCV().fit(*read(shared, "bosque_sentences_train")[:2])
     naive_bayes = 0.807  # the better baseline in benchmarks/accuracy.py
     assert model.score(*read(shared, "bosque_sentences_dev")[:2]) > naive_bayes
+
+
+@pytest.mark.parametrize(
+    ("name", "accuracy", "loss"),
+    [
+        ("surnames.tsv", 0.845, 0.52),
+        ("splice.tsv", 0.97, 0.11),
+        ("adfa.tsv.gz", 0.968, 0.14),
+    ],
+)
+def test_names_junctions_and_system_calls(shared, name, accuracy, loss):
+    options = {"sep": "\t", "quoting": csv.QUOTE_NONE, "keep_default_na": False}
+    table = pd.read_csv(shared / "data" / "tasks" / name, **options)
+    X, y = table["sequence"], table["label"]
+    X = X.str.split() if "adfa" in name else X
+    train, test = (table["split"] == part for part in ("train", "test"))
+    model = VLMCClassifierCV().fit(X[train], y[train])
+    assert model.score(X[test], y[test]) >= accuracy
+    assert log_loss(y[test], model.predict_proba(X[test])) <= loss
 
 
 def test_words_as_symbols(shared):

@@ -8,7 +8,7 @@ from sklearn.base import clone
 from sklearn.model_selection import GroupKFold, StratifiedKFold
 
 from sklearn_markov import VLMC, VLMCClassifier, VLMCClassifierCV, merge_models
-from sklearn_markov._classify import calibrated, out_of_fold, weighing
+from sklearn_markov._classify import fit
 
 both = pytest.mark.parametrize("make", [VLMCClassifier, VLMCClassifierCV])
 
@@ -116,7 +116,9 @@ def test_class_prior_shifts_the_decision():
     even, uneven = (
         VLMCClassifier(class_prior=p).fit(*planted()) for p in (None, [0.2, 0.8])
     )
-    assert_allclose(uneven.decision_function(NEW) - even.decision_function(NEW), np.log(4))
+    shifts = uneven.predict_joint_log_proba(NEW) - even.predict_joint_log_proba(NEW)
+    assert_allclose(np.diff(shifts), np.log(4))
+    assert (uneven.decision_function(NEW) > even.decision_function(NEW)).all()
     scores = [model.score_samples(NEW[:4]) for model in uneven.estimators_]
     joint = uneven.predict_joint_log_proba(NEW[:4])
     assert_allclose(joint, np.transpose(scores) + np.log([0.2, 0.8]))
@@ -180,14 +182,12 @@ def test_learning_in_parts_equals_one_fit():
 def test_the_shortcuts_for_large_data(monkeypatch):
     X, y = planted(2, 20)
     X, y = X[:23], y[:23]
-    monkeypatch.setattr(out_of_fold, "FEATURES_AT_A_TIME", 1_000)
-    monkeypatch.setattr(out_of_fold, "_LARGE_ALPHABET", 1)
-    monkeypatch.setattr(weighing, "_FEW_ROWS", 0)
+    monkeypatch.setattr(fit, "_VALUES_AT_A_TIME", 2_000)
     model = VLMCClassifierCV(class_weight="balanced").fit(X, y)
     assert model.score(*planted(2, 20, seed=2)) > 0.85
-    at_once = model.decision_function(NEW)
-    monkeypatch.setattr(calibrated, "FEATURES_AT_A_TIME", 1_000)
-    assert_allclose(model.decision_function(NEW), at_once)
+    in_parts = model.decision_function(NEW)
+    monkeypatch.undo()
+    assert_allclose(model.decision_function(NEW), in_parts)
 
 
 @pytest.mark.parametrize(
@@ -254,7 +254,7 @@ def test_top_contexts_equal_every_class_against_every_other(n_classes, n):
 
     def by_counts(k, word):
         seen = [occurrences(word, x) for x in X]
-        visits = [sum(occurrences(word[:-1] + a, x) for a in "abcd") for x in X]
+        visits = [sum(occurrences(word[:-1] + a, f"^{x}$") for a in "^abcd$") for x in X]
         return (seen[k] + sum(seen) / sum(visits)) / (visits[k] + 1)
 
     calibrated = VLMCClassifierCV(2, cv=[(np.arange(n_classes), [])]).fit(

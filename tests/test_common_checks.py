@@ -14,6 +14,7 @@ from sklearn_markov import (
     BayesianContextTree,
     MarkovChain,
     MarkovOrderSelector,
+    MarkovTargetEncoder,
     VLMCClassifier,
     VLMCClassifierCV,
 )
@@ -73,6 +74,16 @@ def test_every_common_check_passes(estimator):
     assert not [
         (r["check_name"], r["exception"]) for r in results if r["status"] != "passed"
     ]
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_the_target_encoder_fails_only_where_fit_transform_must_equal_transform():
+    results = check_estimator(MarkovTargetEncoder(), on_fail=None)
+    failed = [r for r in results if r["status"] != "passed"]
+    assert len(results) > 40
+    assert all(
+        "fit_transform and transform outcomes" in str(r["exception"]) for r in failed
+    ), failed
 
 
 def two_sources():

@@ -2,11 +2,13 @@ import inspect
 import io
 import pickle
 import pickletools
+from functools import partial
 from pathlib import Path
 
 import joblib
 import numpy as np
 import pytest
+from scipy.special import softmax
 from sklearn.base import clone
 
 import sklearn_markov
@@ -37,6 +39,13 @@ MODELS = [
     VLMCClassifierCV(3),
 ]
 every_model = pytest.mark.parametrize("model", MODELS, ids=repr)
+
+
+def unmoderated(model, X):
+    """The probabilities that format 1's release gave."""
+    if isinstance(model, VLMCClassifier):
+        return softmax(model.predict_joint_log_proba(X), axis=1)
+    return model.predict_proba(X)
 
 
 def texts(length):
@@ -180,7 +189,8 @@ def test_models_of_every_released_format_open_whole(version):
     X, y, records = pickle.loads((STORED / f"format_{version}.pickle").read_bytes())
     assert len(records) >= len(MODELS)
     for model, probabilities, contexts, score_after_more in records:
-        np.testing.assert_allclose(model.predict_proba(X), probabilities, rtol=1e-9)
+        found = unmoderated(model, X) if version == 1 else model.predict_proba(X)
+        np.testing.assert_allclose(found, probabilities, rtol=1e-9)
         assert getattr(model, "contexts_", None) == contexts
         assert repr(clone(model)) == repr(model)
         if score_after_more is not None:
@@ -193,7 +203,7 @@ def test_format_1_keeps_its_contexts_counts_and_predictions():
     whole = [x for x in X if None not in x]
     for model, scores, table in records:
         restored = pickle.loads(pickle.dumps(model))  # now in the present format
-        found = getattr(restored, "score_samples", restored.predict_proba)(whole)
+        found = getattr(restored, "score_samples", partial(unmoderated, restored))(whole)
         np.testing.assert_allclose(found, scores, rtol=1e-9)
         for name, column in table.items():
             assert restored.context_table()[name].tolist() == column

@@ -17,7 +17,7 @@ from .._tree.shape import Shape
 from .._utils.checks import check_integer, require_memory
 from .telling import Candidates
 
-_CANDIDATES_A_CLASS = 5_000
+_CANDIDATES_A_CLASS = 5_000  # a rarer transition seldom scores, and each must be spelt out
 
 
 class SequenceClassifier(ClassifierMixin, SequenceEstimator, ABC):
@@ -38,7 +38,7 @@ class SequenceClassifier(ClassifierMixin, SequenceEstimator, ABC):
         ndarray of shape (n_sequences,)
             The most probable classes.
         """
-        best = self._decide(self._read_new(X)).argmax(axis=1)
+        best = self._rank(self._read_new(X)).argmax(axis=1)
         return self.classes_[best]
 
     def predict_proba(self, X: Any) -> np.ndarray:
@@ -146,6 +146,10 @@ class SequenceClassifier(ClassifierMixin, SequenceEstimator, ABC):
         candidates, shapes = self._candidates(max(n, _CANDIDATES_A_CLASS), n)
         return candidates.table(n, shapes, self.classes_, self.alphabet_)
 
+    def _rank(self, sequences: Sequences) -> np.ndarray:
+        """Scores in the order of the probabilities."""
+        return self._decide(sequences)
+
     @abstractmethod
     def _decide(self, sequences: Sequences) -> np.ndarray:
         """The log-probability of each class for each sequence, up to a constant."""
@@ -180,6 +184,16 @@ def read_targets(y: Any, n_sequences: int) -> np.ndarray:
     assert_all_finite(y, input_name="y")
     check_classification_targets(y)
     return y
+
+
+def top_two(scores: np.ndarray) -> np.ndarray:
+    """The best class of each row, and then the runner-up, as two rows."""
+    return np.argsort(-scores, kind="stable")[:, [0, min(1, scores.shape[1] - 1)]].T
+
+
+def moderation(variances: np.ndarray) -> np.ndarray:
+    """The factor on log-odds that averages over their normal error (MacKay 1992)."""
+    return 1 / np.sqrt(1 + np.pi / 8 * variances)
 
 
 def log_shares(weights: np.ndarray) -> np.ndarray:

@@ -9,31 +9,26 @@ from sklearn.utils.class_weight import compute_class_weight
 
 from .._base import Attributes
 from .._encoding import Sequences, number_groups
-from .._kernels.evidence import MAX_CLASS_DEPTH, N_KINDS, RATIO, ClassTerms
+from .._kernels.evidence import MAX_CLASS_DEPTH, ClassTerms
 from .._tree.shape import Shape
 from .._utils.checks import check_choice, check_integer
-from .base import (
-    SequenceClassifier,
-    log_shares,
-    read_targets,
-)
-from .counts import FEATURES_AT_A_TIME, ClassCounts, known_lengths, terms_of
-from .folds import plan_folds, plan_splits
-from .out_of_fold import evidence_of_a_twin, score_out_of_fold
+from .base import SequenceClassifier, log_shares, read_targets
+from .evidence import ClassCounts
+from .fit import Calibrated, fit_calibrated
+from .splitter import plan_folds, plan_splits
 from .telling import Candidates, most_frequent, rate_by_counts
-from .weighing import Weights, damping, learn_weights
+from .weighing import Weighing, Weights
 
-_AUTO_DEPTHS = (5, 12)
+_AUTO_DEPTHS = (5, 12)  # recurring words make 5 pay on little data; cost caps it at 12
 
 
 class VLMCClassifierCV(SequenceClassifier):
     """Classify sequences by weighing each class's trees of every depth.
 
-    For each class and depth, the evidence is the sequence's log-likelihood and how
-    typical its words are of the class. A logistic model learns what each is worth
-    from out-of-fold values, which calibrates the probabilities and removes the
-    advantage of classes with more data. The data is counted once, and each fold
-    is subtracted in turn.
+    For each class and depth, the evidence is the sequence's log-likelihood, how typical
+    its words are of the class, how it starts and ends, and which symbols it has where.
+    A logistic model learns what each is worth from out-of-fold values, which calibrates
+    the probabilities. A sequence unlike every class gets probabilities near the priors.
 
     Parameters
     ----------
@@ -42,9 +37,9 @@ class VLMCClassifierCV(SequenceClassifier):
         stop repeating in this much data, kept between 5 and 12.
     cv : int, splitter or iterable, default=10
         The number of folds, which keep copies, near-copies and the ``groups`` of
-        ``fit`` together and involve no chance. Only a class that is a single group,
-        or a single sequence, is divided. A scikit-learn splitter that takes groups
-        also gets those, and a list of splits is used as it is.
+        ``fit`` together and involve no chance. Classes with few sequences are cut into
+        pieces. A scikit-learn splitter that takes groups also gets those, and a list of
+        splits is used as it is.
     class_weight : dict or "balanced", default=None
         How much each class counts in the decision.
     alphabet : iterable, default=None
@@ -57,15 +52,16 @@ class VLMCClassifierCV(SequenceClassifier):
         The class labels.
     depth_ : int
         The deepest tree.
-    coef_ : ndarray of shape (depth + 1, 6)
-        The weight of each kind of evidence at each depth. The first column is the
-        log-likelihood's.
-    class_coef_ : ndarray of shape (n_classes, 6 * (depth + 1) + 1)
+    coef_ : ndarray of shape (depth + 1, 10)
+        The weight of each kind of evidence at each depth, for lengths that were seen.
+        The first column is the log-likelihood's; the last three are for starts, ends
+        and positions.
+    class_coef_ : ndarray of shape (n_classes, 10 * (depth + 1) + 1)
         Each class's corrections for the mean evidence and, last, the length.
     intercept_ : ndarray of shape (n_classes,)
         The constant in each class's score.
     class_log_prior_ : ndarray of shape (n_classes,)
-        The log-probabilities for a sequence with no known symbol.
+        The log-probabilities for a sequence unlike every class.
     alphabet_ : ndarray of shape (n_symbols,)
         The symbols.
     n_features_in_ : int
@@ -86,9 +82,15 @@ class VLMCClassifierCV(SequenceClassifier):
     class_coef_: np.ndarray
     intercept_: np.ndarray
     class_log_prior_: np.ndarray
-    _shortest: int
     _shape: Shape
     _terms: ClassTerms
+    _places: np.ndarray
+    _placed: ClassTerms
+    _n_sequences: np.ndarray
+    _errors: list[np.ndarray]  # of the weights above
+    _any_length: list[np.ndarray]  # the weights for other lengths, with their errors
+    _lengths: np.ndarray
+    _familiarity: np.ndarray
 
     def __init__(
         self,
@@ -123,41 +125,53 @@ class VLMCClassifierCV(SequenceClassifier):
         self
             The fitted classifier.
         """
+        self._check_parameters()
+        sequences, traits = self._read_training(X, sample_weight)
+        return self._commit(
+            self._learn(sequences, *read_classes(y, groups, len(sequences))), traits
+        )
+
+    def _check_parameters(self) -> None:
         if isinstance(self.max_depth, str):
             check_choice("max_depth", self.max_depth, ["auto"])
         else:
             check_integer("max_depth", self.max_depth, 0, MAX_CLASS_DEPTH)
         if isinstance(self.cv, Integral):
             check_integer("cv", self.cv, 2)
-        sequences, traits = self._read_training(X, sample_weight)
-        y = read_targets(y, len(sequences))
-        classes, targets = np.unique(y, return_inverse=True)
-        groups = None if groups is None else number_groups(groups, len(sequences))
-        totals = np.bincount(targets, sequences.each_weight)
-        class_factors = self._class_factors(classes, totals)
-        depth = self._depth(sequences)
+
+    def _learn(
+        self,
+        sequences: Sequences,
+        classes: np.ndarray,
+        targets: np.ndarray,
+        groups: np.ndarray | None,
+    ) -> Attributes:
+        totals = np.bincount(targets, sequences.each_weight, len(classes))
+        class_factors, depth = self._class_factors(classes, totals), self._depth(sequences)
         if isinstance(self.cv, Integral):
             plan = plan_folds(sequences, targets, groups, int(self.cv))
         else:
             plan = plan_splits(sequences, targets, groups, self.cv)
-
-        counts, lists = ClassCounts.of(plan.sequences, plan.targets, len(classes), depth)
-        prior = _prior(depth, totals * class_factors)
-        held_out = score_out_of_fold(counts, lists, plan, class_factors)
-        weights = learn_weights(held_out, prior, evidence_of_a_twin(counts, lists, plan))
-        fitted: Attributes = {
+        log_prior = log_shares(totals * class_factors)
+        counts, weighing, _ = fit_calibrated(plan, depth, log_prior, class_factors)
+        return {
             "classes_": classes,
             "alphabet_": sequences.alphabet,
             "depth_": depth,
-            "coef_": weights.shared.reshape(-1, N_KINDS),
-            "class_coef_": weights.by_class,
-            "intercept_": weights.intercept,
-            "class_log_prior_": prior.intercept,
-            "_shortest": weights.shortest,
+            "coef_": weighing.usual.shared,
+            "class_coef_": weighing.usual.by_class,
+            "intercept_": weighing.usual.intercept,
+            "class_log_prior_": log_prior,
             "_shape": counts.shape,
             "_terms": counts.terms,
+            "_places": counts.places,
+            "_placed": counts.placed,
+            "_n_sequences": counts.n_sequences,
+            "_errors": list(weighing.usual[3:]),
+            "_any_length": list(weighing.any_length),
+            "_lengths": weighing.lengths,
+            "_familiarity": weighing.familiarity,
         }
-        return self._commit(fitted, traits)
 
     def _depth(self, sequences: Sequences) -> int:
         if self.max_depth == "auto":
@@ -178,59 +192,42 @@ class VLMCClassifierCV(SequenceClassifier):
             )
         return factors * (totals.sum() / (factors @ totals))
 
-    def _counts(self) -> ClassCounts:
+    def _model(self) -> Calibrated:
         if "counts" not in self._cache:
-            terms = ClassTerms(*(np.require(a, requirements="W") for a in self._terms))
-            self._cache["counts"] = ClassCounts(
-                self._shape, terms, len(self.classes_), self.depth_
+            terms, placed = (
+                ClassTerms(*(np.require(array, requirements="W") for array in own))
+                for own in (self._terms, self._placed)
             )
-        return self._cache["counts"]
-
-    def _weights(self) -> Weights:
-        return Weights(
-            self.coef_.ravel(), self.class_coef_, self.intercept_, self._shortest
+            self._cache["counts"] = ClassCounts(
+                self._shape, terms, self._places, placed, self._n_sequences, self.depth_
+            )
+        usual = Weights(self.coef_, self.class_coef_, self.intercept_, *self._errors)
+        weighing = Weighing(
+            usual, Weights(*self._any_length), self._lengths, self._familiarity
         )
-
-    def _intercepts(self, lengths: np.ndarray) -> np.ndarray:
-        return np.where(lengths[:, np.newaxis] > 0, self.intercept_, self.class_log_prior_)
+        return Calibrated(self._cache["counts"], weighing, self.class_log_prior_)
 
     def _decide(self, sequences: Sequences) -> np.ndarray:
-        lengths = known_lengths(sequences)
-        costs = np.cumsum(self.class_coef_.size + self.coef_.size * lengths)
-        cuts = np.flatnonzero(np.diff(costs // FEATURES_AT_A_TIME)) + 1
-        scores = np.empty((len(sequences), len(self.classes_)))
-        for part in np.split(np.arange(len(sequences)), cuts):
-            lists = terms_of(self._shape, sequences.take(part), self.depth_)
-            scores[part] = self._weights().apply(
-                self._counts().evidence(lists), lengths[part]
-            )
-        return scores * damping(lengths, self._shortest)[:, np.newaxis] + self._intercepts(
-            lengths
-        )
+        return self._model().decide(sequences)
 
     def _shares(self, sequences: Sequences) -> tuple[np.ndarray, np.ndarray]:
-        lists = terms_of(self._shape, sequences, self.depth_, by_position=True)
-        is_known = sequences.codes < sequences.size
-        shares = self._weights().apply(self._counts().evidence(lists), is_known)
-        lengths = known_lengths(sequences)
-        shares[:-1] *= sequences.by_position(damping(lengths, self._shortest))[
-            :, np.newaxis
-        ]
-        return shares, self._intercepts(lengths)
+        return self._model().shares(sequences)
 
     def _bytes_to_explain_a_symbol(self) -> int:
-        return 24 * self.class_coef_.size
+        return 32 * self.class_coef_.size
 
     def _candidates(self, most: int, n: int) -> tuple[Candidates, list[Shape]]:
-        counts, shape = self._counts(), self._shape
-        by_class = counts.matrix[: len(shape.followers)].tocsc()
+        counts, shape, size = self._model().counts, self._shape, len(self.alphabet_)
+        is_plain = (shape.followers < size) & (shape.symbol[shape.transition_nodes] < size)
+        words = np.flatnonzero(is_plain)  # without the start or the end
+        by_class = counts.matrix[words].tocsc()
         chosen, frequencies = [], []
-        for size, (lo, hi) in zip(
-            counts.class_sizes, pairwise(by_class.indptr), strict=True
+        for total, (lo, hi) in zip(
+            counts.n_symbols, pairwise(by_class.indptr), strict=True
         ):
             top = lo + most_frequent(by_class.data[lo:hi], most)
-            chosen.append(by_class.indices[top])
-            frequencies.append(by_class.data[top] / size)
+            chosen.append(words[by_class.indices[top]])
+            frequencies.append(by_class.data[top] / total)
         candidates = Candidates.of(chosen, frequencies)
         rate_by_counts(
             candidates, counts.matrix, len(shape.followers) + shape.transition_nodes
@@ -238,9 +235,9 @@ class VLMCClassifierCV(SequenceClassifier):
         return candidates, [shape] * len(chosen)
 
 
-def _prior(depth: int, class_weights: np.ndarray) -> Weights:
-    """The weights before any learning: equal ones on the word ratios of every depth."""
-    shared = np.zeros((depth + 1, N_KINDS))
-    shared[:, RATIO] = 3 / (depth + 1)
-    by_class = np.zeros((len(class_weights), shared.size + 1))
-    return Weights(shared.ravel(), by_class, log_shares(class_weights))
+def read_classes(
+    y: Any, groups: Any, n_sequences: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
+    """The classes, and the number of each sequence's class and group."""
+    classes, targets = np.unique(read_targets(y, n_sequences), return_inverse=True)
+    return classes, targets, None if groups is None else number_groups(groups, n_sequences)

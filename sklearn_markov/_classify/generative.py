@@ -28,6 +28,7 @@ from .._models.incremental import (
     on_one_alphabet,
 )
 from .._models.vlmc import VLMC, describe_vlmc
+from .._tree.error import score_errors
 from .._tree.fit import CRITERIA, TreeSettings, fit_tree, whole_path
 from .._tree.grow import Source
 from .._tree.shape import Shape
@@ -38,14 +39,11 @@ from .._utils.ranges import members_of
 from .base import (
     SequenceClassifier,
     log_shares,
+    moderation,
     read_targets,
+    top_two,
 )
 from .telling import Candidates, most_frequent, rate_by_models
-
-_SHARED_PARAMETERS = (
-    *("method", "max_depth", "min_count", "smoothing", "alphabet"),
-    *("renewal_symbol", "n_resamples", "n_jobs", "random_state"),
-)
 
 Shard = tuple[Any, float, Counted]  # a class label, its weight and its counts
 
@@ -53,8 +51,8 @@ Shard = tuple[Any, float, Counted]  # a class label, its weight and its counts
 class VLMCClassifier(SequenceClassifier):
     """Classify sequences by their likelihood under a context tree for each class.
 
-    Its probabilities follow from the model and are overconfident on real data.
-    :class:`VLMCClassifierCV` is calibrated, and usually more accurate.
+    Its probabilities allow for the error in the trees' estimates, but not for a model that
+    is wrong. :class:`VLMCClassifierCV` is calibrated, and usually more accurate.
 
     Parameters
     ----------
@@ -314,7 +312,8 @@ class VLMCClassifier(SequenceClassifier):
         """Each class's model, with the cutoff that gives its tree if it is refitted."""
         sizes = [part.n_symbols for part in parts]
         median = statistics.median_low([size for size in sizes if size] or [1.0])
-        shared = {name: getattr(self, name) for name in _SHARED_PARAMETERS}
+        names = self.get_params().keys() & VLMC().get_params().keys() - {"cutoff"}
+        shared = {name: getattr(self, name) for name in names}
         models = []
         for part, size in zip(parts, sizes, strict=True):
             fitted = fit_tree(part, self._tree_settings(median, size))
@@ -384,11 +383,33 @@ class VLMCClassifier(SequenceClassifier):
         scores = [m._predictor().score(sequences, unseen) for m in self.estimators_]
         return np.column_stack(scores) + self.class_log_prior_
 
+    def _rank(self, sequences: Sequences) -> np.ndarray:
+        return self._or_priors(self._joint(sequences))
+
     def _decide(self, sequences: Sequences) -> np.ndarray:
         joint = self._joint(sequences)
-        # Without smoothing, every class may rule a sequence out.
-        joint[np.isneginf(joint).all(axis=1)] = self.class_log_prior_
-        return joint
+        return self._or_priors(joint * self._moderation(sequences, joint))
+
+    def _or_priors(self, scores: np.ndarray) -> np.ndarray:
+        """Without smoothing, every class may rule a sequence out."""
+        scores[np.isneginf(scores).all(axis=1)] = self.class_log_prior_
+        return scores
+
+    def _moderation(self, sequences: Sequences, joint: np.ndarray) -> np.ndarray:
+        """For each sequence, the factor that allows for the error of its two best trees."""
+        errors = np.zeros((2, 2 * len(sequences)))
+        for model, rows in zip(
+            self.estimators_, members_of(top_two(joint).ravel()), strict=False
+        ):
+            if len(rows):
+                errors[:, rows] = score_errors(
+                    model._tree, sequences.take(rows % len(sequences))
+                )
+        variances, biases = errors.reshape(2, 2, -1)
+        # The class with less data scores lower, which must not pass for evidence. And a
+        # context that pruning kept for its chance gain is further off than its counts say.
+        variance = 2 * variances.sum(axis=0) + (biases[0] - biases[1]) ** 2
+        return moderation(variance)[:, np.newaxis]
 
     def _shares(self, sequences: Sequences) -> tuple[np.ndarray, np.ndarray]:
         unseen = self._unseen_score()
@@ -396,8 +417,9 @@ class VLMCClassifier(SequenceClassifier):
             model._predictor().score_positions(sequences, unseen)
             for model in self.estimators_
         ]
-        intercepts = np.tile(self.class_log_prior_, (len(sequences), 1))
-        return np.column_stack(shares), intercepts
+        factors = self._moderation(sequences, self._joint(sequences))
+        along = np.append(sequences.by_position(factors[:, 0]), 0.0)[:, np.newaxis]
+        return along * np.column_stack(shares), factors * self.class_log_prior_
 
     def _candidates(self, most: int, n: int) -> tuple[Candidates, list[Shape]]:
         trees = [model._tree.without_openings for model in self.estimators_]

@@ -9,8 +9,6 @@ from scipy.sparse import csr_array
 from .._tree.shape import Shape
 from .._utils.ranges import members_of
 
-_TINY = 1e-300
-
 # For some rows, a function from a class to its probabilities of them.
 Rater = Callable[[np.ndarray], Callable[[int], np.ndarray]]
 
@@ -35,7 +33,9 @@ class Candidates(NamedTuple):
 
     def score(self, rows: np.ndarray) -> np.ndarray:
         """The frequency of some rows times their log-ratio."""
-        ratios = self.own[rows].clip(_TINY) / self.rival[rows].clip(_TINY)
+        ratios = self.own[rows].clip(np.finfo(float).tiny) / self.rival[rows].clip(
+            np.finfo(float).tiny
+        )
         return self.frequency[rows] * np.log(ratios)
 
     def best(self, rows: np.ndarray, n: int) -> tuple[np.ndarray, np.ndarray]:
@@ -85,7 +85,7 @@ def rate_by_models(candidates: Candidates, rater: Rater, n_classes: int, n: int)
         candidates.rival[rows] = highest
 
     rows, settled, n_met = np.arange(len(owners)), np.empty(0, np.int64), 0
-    least = np.full(n_classes, _TINY)
+    least = np.full(n_classes, np.finfo(float).tiny)
     while n_met < n_classes and len(rows):
         meet(rows, rivals := everyone[n_met : 4 * n_met + 4])
         n_met += len(rivals)

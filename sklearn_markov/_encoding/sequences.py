@@ -166,16 +166,18 @@ class Sequences:
         codes = self.codes[np.append(concatenated_ranges(firsts, spans), 0)]
         return replace(self, codes=codes, offsets=np.append(0, np.cumsum(spans)))
 
-    def cut(self, n_blocks: int) -> "Sequences":
+    def cut(self, n_blocks: int | np.ndarray) -> "Sequences":
         """Each sequence as consecutive blocks of about equal length, with gaps between."""
-        lengths = np.diff(self.offsets)[:, np.newaxis] - 1
-        firsts = (
-            self.offsets[:-1, np.newaxis] + 1 + lengths * np.arange(n_blocks) // n_blocks
+        counts = np.broadcast_to(n_blocks, len(self))
+        owners, ranks = (
+            np.repeat(np.arange(len(self)), counts),
+            concatenated_ranges(0 * counts, counts),
         )
-        codes = np.insert(self.codes, firsts[:, 1:].ravel(), self.size + GAP)
-        n_inserted = np.arange(firsts.size) - np.arange(firsts.size) // n_blocks
-        offsets = np.append(firsts.ravel() - 1 + n_inserted, len(codes) - 1)
-        weights = None if self.weights is None else np.repeat(self.weights, n_blocks)
+        lengths = np.diff(self.offsets)[owners] - 1
+        firsts = self.offsets[owners] + 1 + lengths * ranks // counts[owners]
+        codes = np.insert(self.codes, firsts[ranks > 0], self.size + GAP)
+        offsets = np.append(firsts - 1 + np.cumsum(ranks > 0), len(codes) - 1)
+        weights = None if self.weights is None else self.weights[owners]
         return replace(self, codes=codes, offsets=offsets, weights=weights)
 
     def split(self, values: np.ndarray) -> list[np.ndarray]:

@@ -1,7 +1,7 @@
 """Class counts on one pooled tree, and the evidence that they give about a sequence.
 
-A term is a transition of the tree (a word), or a node (a context; numbered after the
-transitions). A slot holds what one class has seen of one term.
+A term is a transition of the tree (a word), a node (a context; numbered after the
+transitions), or a word at a place. A slot holds what one class has seen of one term.
 
 Listing a sequence's terms at every depth in one pass is faster than ``count_on`` and
 a product that sums over descendants (``benchmarks/counting.py``).
@@ -13,13 +13,17 @@ from typing import NamedTuple
 import numpy as np
 
 from .automaton import Automaton, find_transition, trace
-from .jit import inline, kernel, signed, unsigned
+from .codes import START
+from .jit import inline, kernel, prefetch, signed, unsigned
 
-# The kinds of evidence at each depth. A ratio is the log of how much more frequent
-# a word is in a class than in all classes, shrunk towards 0. The last four kinds
-# are two ratios of presence in sequences, each followed by its square.
-LIKELIHOOD, RATIO, PRESENCE, N_KINDS = 0, 1, 2, 6
-_CONTEXT = N_KINDS - 1  # this row of the scales is free, as squares need none
+# The kinds of evidence at each depth. A ratio is the log of how much more frequent a word
+# is in a class than in all classes, shrunk towards 0. From PRESENCE come two ratios of the
+# number of sequences with the word, each followed by its square. EXCLUSIVE is the log of
+# that number if no other class has the word. The last three kinds are ratios for the word
+# that opens a sequence, the one that closes it, and the symbol at each position.
+LIKELIHOOD, RATIO, PRESENCE = range(3)
+EXCLUSIVE, FIRST, LAST, POSITION, N_KINDS = range(6, 11)
+_CONTEXT = PRESENCE + 1  # this row of the scales is free, as squares need none
 _TABULATED = 256
 MAX_CLASS_DEPTH = 32
 
@@ -34,12 +38,13 @@ class Scales(NamedTuple):
     logs: np.ndarray  # for small whole amounts
 
     @classmethod
-    def of(cls, shares: np.ndarray, size: int) -> "Scales":
-        """For classes with these shares of the data, and an alphabet of this size."""
-        shares = np.append(shares, 1.0)
-        divisors = np.ones((N_KINDS, len(shares)))
+    def of(cls, symbols: np.ndarray, sequences: np.ndarray, size: int) -> "Scales":
+        """For classes with these numbers of symbols and sequences, over an alphabet."""
+        by_symbols, by_sequences = (np.append(n / n.sum(), 1) for n in (symbols, sequences))
+        divisors = np.ones((N_KINDS, len(by_symbols)))
         divisors[LIKELIHOOD], divisors[_CONTEXT] = 0.5, size / 2
-        divisors[[RATIO, PRESENCE, PRESENCE + 2]] = np.outer([10, 1, 10], shares)
+        divisors[[RATIO, PRESENCE, PRESENCE + 2]] = np.outer([10, 1, 10], by_symbols)
+        divisors[FIRST:] = by_sequences
         return cls(divisors, np.log1p(np.arange(_TABULATED) / divisors[..., np.newaxis]))
 
 
@@ -58,23 +63,40 @@ class TermLists(NamedTuple):
     items: np.ndarray
 
 
+class Reach(NamedTuple):
+    """Which terms are listed."""
+
+    depth: int
+    n_positions: int  # from the start, at which symbols are also counted by position
+    end: int  # the code that marks the end of a sequence, or -1
+
+
 ITEM = np.dtype([("term", "i4"), ("times", "i4"), ("depth", "i2"), ("role", "i2")])
-# A term is new to its sequence, or met again, or stands in at a greater depth for
-# an opening symbol, which every deeper tree scores with the context that it has.
+# A word or a context is new to its sequence, or met again, or stands in at a greater depth
+# for an opening symbol, which every deeper tree scores with the context that it has. The
+# role of a word at a place is its kind of evidence.
 _NEW, _AGAIN, _STAND_IN = range(3)
 
 
 def list_terms(
-    tree: Automaton, codes: np.ndarray, offsets: np.ndarray, depth: int, by_position: bool
-) -> TermLists:
-    """The words and contexts of every depth in each sequence, or at each position."""
-    starts = np.zeros(len(codes) + 1 if by_position else len(offsets), np.int64)
-    lists = TermLists(starts, np.empty(2 * (depth + 1) * len(codes), ITEM))
+    tree: Automaton, codes: np.ndarray, offsets: np.ndarray, reach: Reach, by_position: bool
+) -> tuple[TermLists, TermLists]:
+    """The terms of each sequence, or of each position; and apart, its words at places.
+
+    Those have their word as ``term``, and as ``times`` their place: 0 for the first word,
+    1 for the last, and from 2 the position.
+    """
+    starts = np.zeros((2, len(codes) + 1 if by_position else len(offsets)), np.int64)
+    lengths = np.diff(offsets) - 1
+    n_placed = 2 * lengths.clip(max=reach.depth + 1).sum()
+    n_placed += lengths.clip(max=reach.n_positions).sum()
+    lists = TermLists(starts[0], np.empty(2 * (reach.depth + 1) * len(codes), ITEM))
+    placed = TermLists(starts[1], np.empty(n_placed, ITEM))
     latest = np.full(len(tree.followers) + len(tree.parent), -1, np.int32)
     sequences = (codes, offsets, trace(tree, codes)[0])
-    _list_terms(tree, sequences, depth, by_position, latest, lists)
-    np.maximum.accumulate(starts, out=starts)  # the final break has no items
-    return lists
+    _list_terms(tree, sequences, reach, by_position, latest, (lists, placed))
+    np.maximum.accumulate(starts, axis=1, out=starts)  # the final break has no items
+    return lists, placed._replace(items=placed.items[: starts[1, -1]])
 
 
 def empty_slots(lists: TermLists, targets: np.ndarray, n_terms: int) -> ClassTerms:
@@ -88,29 +110,10 @@ def empty_slots(lists: TermLists, targets: np.ndarray, n_terms: int) -> ClassTer
     return ClassTerms(starts, classes, np.zeros((len(classes), 2)))
 
 
-def gather(
-    counts: ClassTerms,
-    n_words: int,
-    lists: TermLists,
-    chosen: np.ndarray,
-    scales: Scales,
-    depth: int,
-) -> np.ndarray:
-    """The evidence by chosen list, class, and then depth and kind.
-
-    The likelihood adds 1/2 to each count and is relative to a uniform guess.
-    """
-    n_columns = scales.divisors.shape[1]
-    sums = np.zeros((len(chosen), depth + 1, N_KINDS, n_columns))
-    _gather(counts, n_words, lists, chosen, scales, sums)
-    flat = sums.reshape(len(chosen), (depth + 1) * N_KINDS, n_columns)
-    return np.swapaxes(flat[..., :-1] + flat[..., -1:], 1, 2)
-
-
 @inline
-def _put(items: np.ndarray, end: int, term: int, depth: int, role: int) -> int:
+def _put(items: np.ndarray, end: int, term: int, times: int, depth: int, role: int) -> int:
     item = items[unsigned(end)]
-    item["term"], item["times"], item["depth"], item["role"] = term, 1, depth, role
+    item["term"], item["times"], item["depth"], item["role"] = term, times, depth, role
     return end + 1
 
 
@@ -118,19 +121,20 @@ def _put(items: np.ndarray, end: int, term: int, depth: int, role: int) -> int:
 def _list_terms(
     tree: Automaton,
     sequences: tuple[np.ndarray, np.ndarray, np.ndarray],
-    max_depth: int,
+    reach: Reach,
     by_position: bool,
     latest: np.ndarray,
-    lists: TermLists,
+    out: tuple[TermLists, TermLists],
 ) -> None:
-    codes, offsets, nodes = sequences
-    end = 0
+    (codes, offsets, nodes), (lists, placed) = sequences, out
+    end, n_placed = 0, 0
     for sequence in range(len(offsets) - 1):
         first, history = end, 0
+        has_start = codes[offsets[sequence]] == tree.size + START
         for i in range(offsets[sequence], offsets[sequence + 1]):
             symbol, node = signed(codes[i]), signed(nodes[i])
-            deepest = signed(tree.depth[node])
-            top = max_depth if history == deepest else deepest
+            deepest, position = signed(tree.depth[node]), i - offsets[sequence] - 1
+            top = reach.depth if history == deepest else deepest
             history = history + 1 if symbol < tree.size else 0
             e = find_transition(tree, node, symbol)
             for depth in range(top if history else -1, -1, -1):
@@ -139,23 +143,32 @@ def _list_terms(
                         continue
                     item = latest[unsigned(term)]
                     if depth > deepest:
-                        end = _put(lists.items, end, term, depth, _STAND_IN)
+                        end = _put(lists.items, end, term, 1, depth, _STAND_IN)
                     elif item < first:
                         latest[unsigned(term)] = end
-                        end = _put(lists.items, end, term, depth, _NEW)
+                        end = _put(lists.items, end, term, 1, depth, _NEW)
                     elif by_position:
-                        end = _put(lists.items, end, term, depth, _AGAIN)
+                        end = _put(lists.items, end, term, 1, depth, _AGAIN)
                     else:
                         lists.items[unsigned(item)]["times"] += 1
-                if depth <= deepest:
-                    node = signed(tree.parent[unsigned(node)])
-                    is_seen = e >= 0
-                    e = (
-                        tree.parent_transition[e]
-                        if is_seen
-                        else find_transition(tree, node, symbol)
+                if depth > deepest:
+                    continue
+                if e >= 0 and has_start and position == depth:
+                    n_placed = _put(placed.items, n_placed, e, 0, depth, FIRST)
+                if e >= 0 and symbol == reach.end:
+                    n_placed = _put(placed.items, n_placed, e, 1, depth, LAST)
+                if e >= 0 and position < reach.n_positions and not depth:
+                    n_placed = _put(
+                        placed.items, n_placed, e, 2 + position, depth, POSITION
                     )
-            lists.starts[(i if by_position else sequence) + 1] = end
+                node = signed(tree.parent[unsigned(node)])
+                e = (
+                    tree.parent_transition[e]
+                    if e >= 0
+                    else find_transition(tree, node, symbol)
+                )
+            row = (i if by_position else sequence) + 1
+            lists.starts[row], placed.starts[row] = end, n_placed
 
 
 @kernel
@@ -178,6 +191,17 @@ def _list_slots(
                 classes[unsigned(cursors[term] - 1)] = k
 
 
+@inline
+def _item(counts: ClassTerms, lists: TermLists, i: int) -> np.void:
+    """An item, while the slots of later ones are fetched."""
+    if i + 32 < lists.starts[-1]:
+        prefetch(counts.starts, lists.items[unsigned(i + 32)]["term"])
+        term = min(lists.items[unsigned(i + 16)]["term"], len(counts.starts) - 1)
+        prefetch(counts.amounts, counts.starts[unsigned(term)])
+        prefetch(counts.classes, counts.starts[unsigned(term)])
+    return lists.items[unsigned(i)]
+
+
 @kernel
 def tally(
     counts: ClassTerms,
@@ -189,8 +213,9 @@ def tally(
     """Add the chosen sequences to their class. Negative weights take them out."""
     for sequence in chosen:
         k, weight = targets[sequence], weights[sequence]
-        for item in lists.items[lists.starts[sequence] : lists.starts[sequence + 1]]:
-            if item["role"] == _NEW:
+        for i in range(lists.starts[sequence], lists.starts[sequence + 1]):
+            item = _item(counts, lists, i)
+            if item["role"] != _STAND_IN:
                 term = unsigned(item["term"])
                 slot, last = counts.starts[term], counts.starts[term + unsigned(1)] - 1
                 slot = last if counts.classes[unsigned(last)] == k else slot
@@ -210,30 +235,15 @@ def _log(scales: Scales, kind: int, k: np.uint64, amount: float) -> float:
 
 
 @inline
-def _add_context(
-    counts: ClassTerms, scales: Scales, item: np.void, out: np.ndarray
+def _add_word(
+    counts: ClassTerms,
+    scales: Scales,
+    item: np.void,
+    totals: tuple[float, float],
+    out: np.ndarray,
 ) -> None:
-    term = unsigned(item["term"])
-    for slot in range(counts.starts[term], counts.starts[term + unsigned(1)]):
-        k, total = (
-            unsigned(counts.classes[unsigned(slot)]),
-            counts.amounts[unsigned(slot), 0],
-        )
-        out[LIKELIHOOD, k] -= item["times"] * _log(scales, _CONTEXT, k, total)
-
-
-@inline
-def _add_word(counts: ClassTerms, scales: Scales, item: np.void, out: np.ndarray) -> None:
-    """Add a word's evidence; what all classes share goes in the last column."""
     term, everyone = unsigned(item["term"]), unsigned(out.shape[1] - 1)
-    lo, hi = counts.starts[term], counts.starts[term + unsigned(1)]
-    count, spread = 0.0, 0.0
-    for slot in range(lo, hi):
-        count += counts.amounts[unsigned(slot), 0]
-        spread += counts.amounts[unsigned(slot), 1]
-    if not count:
-        return
-    times = np.float64(item["times"])
+    times, (count, spread) = np.float64(item["times"]), totals
     as_word, as_new = times * (item["role"] != _STAND_IN), 1.0 * (item["role"] == _NEW)
     absent = (
         -_log(scales, PRESENCE, everyone, spread),
@@ -243,30 +253,56 @@ def _add_word(counts: ClassTerms, scales: Scales, item: np.void, out: np.ndarray
     for j in range(2):
         out[PRESENCE + 2 * j, everyone] += as_new * absent[j]
         out[PRESENCE + 2 * j + 1, everyone] += as_new * absent[j] * absent[j]
-    for slot in range(lo, hi):
+    for slot in range(counts.starts[term], counts.starts[term + unsigned(1)]):
         k = unsigned(counts.classes[unsigned(slot)])
-        count, spread = counts.amounts[unsigned(slot), 0], counts.amounts[unsigned(slot), 1]
-        out[LIKELIHOOD, k] += times * _log(scales, LIKELIHOOD, k, count)
-        out[RATIO, k] += as_word * _log(scales, RATIO, k, count)
+        own, having = counts.amounts[unsigned(slot), 0], counts.amounts[unsigned(slot), 1]
+        out[LIKELIHOOD, k] += times * _log(scales, LIKELIHOOD, k, own)
+        out[RATIO, k] += as_word * _log(scales, RATIO, k, own)
+        out[EXCLUSIVE, k] -= as_new * absent[0] * (having > spread * (1 - 1e-9))
         for j in range(2):
-            extra = as_new * _log(scales, PRESENCE + 2 * j, k, spread)
+            extra = as_new * _log(scales, PRESENCE + 2 * j, k, having)
             out[PRESENCE + 2 * j, k] += extra
             out[PRESENCE + 2 * j + 1, k] += extra * (extra + 2 * absent[j])
 
 
 @kernel
-def _gather(
+def gather(
     counts: ClassTerms,
-    n_words: int,
+    terms: tuple[int, np.ndarray],
     lists: TermLists,
     chosen: np.ndarray,
     scales: Scales,
     evidence: np.ndarray,
 ) -> None:
+    """Add up evidence by chosen list, depth, kind and class; last, what all classes share.
+
+    ``terms`` has the number of words, and which terms count only in several sequences.
+    The likelihood adds 1/2 to each count and is relative to a uniform guess.
+    """
+    (n_words, is_long), everyone = terms, unsigned(evidence.shape[3] - 1)
     for row in range(len(chosen)):
-        for item in lists.items[lists.starts[chosen[row]] : lists.starts[chosen[row] + 1]]:
+        for i in range(lists.starts[chosen[row]], lists.starts[chosen[row] + 1]):
+            item = _item(counts, lists, i)
+            if not item["times"]:
+                continue
+            term, role = unsigned(item["term"]), signed(item["role"])
+            lo, hi = counts.starts[term], counts.starts[term + unsigned(1)]
+            count, spread = 0.0, 0.0
+            for slot in range(lo, hi):
+                count += counts.amounts[unsigned(slot), 0]
+                spread += counts.amounts[unsigned(slot), 1]
+            if spread < 1e-9 + is_long[term]:
+                continue
             out = evidence[row, unsigned(item["depth"])]
-            if item["term"] < n_words:
-                _add_word(counts, scales, item, out)
+            if role >= FIRST:
+                out[role, everyone] -= _log(scales, role, everyone, count)
+                for slot in range(lo, hi):
+                    k = unsigned(counts.classes[unsigned(slot)])
+                    out[role, k] += _log(scales, role, k, counts.amounts[unsigned(slot), 0])
+            elif item["term"] < n_words:
+                _add_word(counts, scales, item, (count, spread), out)
             else:
-                _add_context(counts, scales, item, out)
+                for slot in range(lo, hi):
+                    k = unsigned(counts.classes[unsigned(slot)])
+                    visits = counts.amounts[unsigned(slot), 0]
+                    out[LIKELIHOOD, k] -= item["times"] * _log(scales, _CONTEXT, k, visits)

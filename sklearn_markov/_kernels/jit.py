@@ -7,6 +7,9 @@ from typing import Any
 
 import numba
 import numpy as np
+from llvmlite import ir
+from numba.core import cgutils
+from numba.extending import intrinsic, overload
 
 # Casts. numba checks each signed index for wrap-around, so hot loops use unsigned ones.
 signed: Callable[[Any], Any] = np.int64
@@ -65,3 +68,31 @@ def frozen(array: np.ndarray) -> np.ndarray:
     view = np.ascontiguousarray(array).view()
     view.flags.writeable = False
     return view
+
+
+def prefetch(array: np.ndarray, index: int) -> None:
+    """In a kernel, ask for an element of a contiguous array that will soon be needed.
+
+    The index may be out of bounds. Loops that branch on each load cannot overlap misses.
+    """
+
+
+@intrinsic
+def _prefetch(context: Any, address: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pointer, word = builder.inttoptr(arguments[0], cgutils.voidptr_t), cgutils.int32_t
+        hint = [pointer, word(0), word(3), word(1)]  # read, keep, as data
+        kind = ir.FunctionType(ir.VoidType(), [part.type for part in hint])
+        builder.call(
+            builder.module.declare_intrinsic("llvm.prefetch", [pointer.type], kind), hint
+        )
+        return context.get_dummy_value()
+
+    return numba.void(numba.int64), generate
+
+
+@overload(prefetch)
+def _compile_prefetch(array, index):  # type: ignore[no-untyped-def]
+    return lambda array, index: _prefetch(
+        signed(array.ctypes.data) + index * array.strides[0]
+    )

@@ -15,8 +15,24 @@ def fingerprints(codes: np.ndarray, ranks: np.ndarray, bounds: np.ndarray) -> np
     return prints
 
 
+def similar_pairs(sketches: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Rows that agree on a pair of hashes, with the share of all that they agree on."""
+    candidates = []
+    for band in sketches.view(np.uint64).T:
+        order = np.argsort(band, kind="stable")
+        same = np.flatnonzero(band[order[1:]] == band[order[:-1]])
+        candidates.append(order[same] * len(sketches) + order[same + 1])
+    pairs = np.array(np.divmod(np.unique(np.concatenate(candidates)), len(sketches)))
+    agreeing = np.sum([column[pairs[0]] == column[pairs[1]] for column in sketches.T], 0)
+    return pairs, agreeing / sketches.shape[1]
+
+
 def min_hashes(
-    codes: np.ndarray, ranks: np.ndarray, offsets: np.ndarray, width: int, n_hashes: int
+    codes: np.ndarray,
+    ranks: np.ndarray,
+    offsets: np.ndarray,
+    width: int,
+    n_hashes: int = 128,
 ) -> np.ndarray:
     """For each sequence and hash function, the least hash of its words of one width."""
     multipliers = np.random.default_rng(0).integers(2**32, size=n_hashes, dtype=np.uint32)

@@ -19,6 +19,7 @@ from .._tree.shape import Shape
 from .._tree.smooth import SMOOTHINGS
 from .._tree.tree import Tree
 from .._utils.checks import MAX_DEPTH, check_amount, check_integer
+from .._utils.ranges import starts_of
 
 Attributes = dict[str, Any]
 Reader = Callable[[Any, Attributes], Any]  # of a value, given the fields before it
@@ -126,10 +127,10 @@ def _write_shape(shape: Shape) -> Attributes:
     return {name: getattr(shape, name) for name in (*_BY_NODE, "starts", "followers")}
 
 
-def _unchecked_shape(value: Attributes, fit: Attributes) -> Shape:
+def _unchecked_shape(value: Attributes, size: int) -> Shape:
     n_nodes = len(value["parent"])
     return Shape(
-        size=len(fit["alphabet_"]),
+        size=size,
         starts=_array(value["starts"], np.int32, n_nodes + 1),
         followers=_array(value["followers"], np.int32, None),
         **{name: _array(value[name], dtype, n_nodes) for name, dtype in _BY_NODE.items()},
@@ -147,7 +148,7 @@ def _write_tree(tree: Tree) -> Attributes:
 
 
 def _tree(value: Attributes, fit: Attributes) -> Tree:
-    shape = _unchecked_shape(value, fit)
+    shape = _unchecked_shape(value, len(fit["alphabet_"]))
     counts = _amounts(value["counts"], np.float64, len(shape.followers))
     first_counts = _amounts(value["first_counts"], np.float64, None)
     if len(first_counts) == shape.size:  # as format 1 had them for every symbol
@@ -162,11 +163,27 @@ def _tree(value: Attributes, fit: Attributes) -> Tree:
 
 
 def _class_shape(value: Attributes, fit: Attributes) -> Shape:
-    shape = _unchecked_shape(value, fit)
+    n_marks = value["size"] - len(fit["alphabet_"])  # for the start and the end
+    require(n_marks in (0, 2), "the tree has another alphabet")
+    shape = _unchecked_shape(value, int(value["size"]))
     _require_tree(shape, None, np.empty(0))
     require(not len(shape.opening_nodes), "the tree has openings")
     require(shape.depth[-1] <= fit["depth_"], "the tree is deeper than the weights")
     return shape
+
+
+def _write_class_shape(shape: Shape) -> Attributes:
+    return {name: _compact(array) for name, array in _write_shape(shape).items()} | {
+        "size": shape.size
+    }
+
+
+def _compact(array: np.ndarray) -> np.ndarray:
+    """Whole numbers of at least 0 in 8 or 16 bits, if they fit."""
+    if array.dtype != bool and array.max(initial=0) < 2**16:
+        small = array.astype(np.min_scalar_type(int(array.max(initial=0))))
+        return small if (small == array).all() else array
+    return array
 
 
 def _write_words(words: WordCounts) -> Attributes:
@@ -249,13 +266,55 @@ def _class_coef(value: Any, fit: Attributes) -> np.ndarray:
     return _array(value, np.float64, len(fit["classes_"]), fit["coef_"].size + 1)
 
 
-def _terms(value: Attributes, fit: Attributes) -> ClassTerms:
-    n_terms = len(fit["_shape"]) + len(fit["_shape"].followers)
-    starts = _amounts(value["starts"], np.int32, n_terms + 1)
-    classes = _amounts(value["classes"], np.int32, starts[-1])
-    require(starts[0] == 0 <= np.diff(starts).min(), "the offsets are out of order")
+def _errors(value: Any, fit: Attributes) -> list[np.ndarray]:
+    (shared, by_class), n_weights = value, fit["coef_"].size
+    return [
+        _array(shared, float, n_weights, None),
+        _array(by_class, float, n_weights + 2, None),
+    ]
+
+
+def _weights(value: Any, fit: Attributes) -> list[np.ndarray]:
+    readers = zip((_coef, _class_coef, _by_class), value, strict=False)
+    return [read(array, fit) for read, array in readers] + _errors(value[3:], fit)
+
+
+def _lengths(value: Any, fit: Attributes) -> np.ndarray:
+    lengths = _amounts(value, np.int64, None)
+    require(len(lengths) and lengths.min() > 0, "a length is invalid")
+    return lengths
+
+
+def _slots(value: Attributes, n_terms: int, fit: Attributes) -> ClassTerms:
+    n_slots = _amounts(value["n_slots"], np.int32, n_terms)
+    classes, starts = (
+        _amounts(value["classes"], np.int32, n_slots.sum()),
+        starts_of(n_slots),
+    )
     require(classes.max(initial=0) < len(fit["classes_"]), "a class is out of range")
     return ClassTerms(starts, classes, _amounts(value["amounts"], float, len(classes), 2))
+
+
+def _terms(value: Attributes, fit: Attributes) -> ClassTerms:
+    return _slots(value, len(fit["_shape"]) + len(fit["_shape"].followers), fit)
+
+
+def _write_slots(terms: ClassTerms) -> Attributes:
+    arrays = {
+        "n_slots": np.diff(terms.starts),
+        "classes": terms.classes,
+        "amounts": terms.amounts,
+    }
+    return {name: _compact(array) for name, array in arrays.items()}
+
+
+def _classifier(value: Any, fit: Attributes) -> Any:
+    own = vars(value)
+    are_same = all(
+        own[name].tolist() == fit[name].tolist() for name in ("alphabet_", "classes_")
+    )
+    require("_terms" in own and are_same, "the classifier is another")
+    return value
 
 
 _INPUT = {
@@ -316,9 +375,22 @@ _FIELDS = {
         "coef_": Field(_coef),
         "class_coef_": Field(_class_coef),
         "intercept_": Field(_by_class),
-        "_shortest": _integer(1),
-        "_shape": Field(_class_shape, _write_shape),
-        "_terms": Field(_terms, ClassTerms._asdict),
+        "_errors": Field(_errors),
+        "_any_length": Field(_weights),
+        "_lengths": Field(_lengths),
+        "_familiarity": Field(lambda value, fit: _array(value, np.float64, 2)),
+        "_n_sequences": Field(_by_class),
+        "_shape": Field(_class_shape, _write_class_shape),
+        "_terms": Field(_terms, _write_slots),
+        "_places": Field(lambda value, fit: _amounts(value, np.int64, None), _compact),
+        "_placed": Field(
+            lambda value, fit: _slots(value, len(fit["_places"]), fit), _write_slots
+        ),
+    },
+    "MarkovTargetEncoder": {
+        **_INPUT,
+        "classes_": Field(_labels, _write_labels),
+        "classifier_": Field(_classifier),
     },
 }
 PRIVATE_ATTRIBUTES = {name for f in _FIELDS.values() for name in f if name.startswith("_")}

@@ -5,6 +5,9 @@ It had one code for starts and gaps, which is now that of a start, and no openin
 
 from functools import cached_property
 
+import numpy as np
+
+from .._kernels.evidence import N_KINDS
 from .._kernels.keys import Packing
 from .._utils.checks import MAX_DEPTH, check_integer
 from .fields import Attributes
@@ -20,12 +23,44 @@ def upgrade(state: Attributes) -> Attributes:
     """The attributes under their present names, with their present stored values."""
     state = {name: value for name, value in state.items() if name != "_format"}
     if "_cells" in state:
-        names = ("starts", "classes", "amounts")
-        state["_terms"] = dict(zip(names, state.pop("_cells"), strict=True))
-        state["_shape"] = state.pop("_tree")
+        starts, classes, amounts = state.pop("_cells")
+        state["_terms"] = {
+            "n_slots": np.diff(starts),
+            "classes": classes,
+            "amounts": amounts,
+        }
+        state["_shape"] = state.pop("_tree") | {"size": len(state["alphabet_"])}
+        state |= _with_new_evidence(state)
+        del state["_shortest"]
     if "_words" in state:
         state["_words"] = _repacked(state["_words"], len(state["alphabet_"]))
     return state
+
+
+def _with_new_evidence(state: Attributes) -> Attributes:
+    """Weights of 0 on the kinds of evidence that it lacked, and one set for any length."""
+    n_depths, n_kinds = state["coef_"].shape
+    coef = np.pad(state["coef_"], [(0, 0), (0, N_KINDS - n_kinds)])
+    places = np.tile(np.full(N_KINDS - n_kinds, n_kinds), (n_depths, 1))
+    places += n_kinds * np.arange(n_depths)[:, np.newaxis]
+    class_coef = np.insert(state["class_coef_"], places.ravel(), 0.0, axis=1)
+    errors = [np.zeros((coef.size + n, 0)) for n in (0, 2)]
+    nothing = np.zeros(0, np.int32)
+    return {
+        "coef_": coef,
+        "class_coef_": class_coef,
+        "_errors": errors,
+        "_any_length": [coef, class_coef, state["intercept_"], *errors],
+        "_lengths": np.array([state["_shortest"]]),
+        "_familiarity": np.array([-np.inf, 0.0]),
+        "_n_sequences": np.ones(len(class_coef)),
+        "_places": nothing,
+        "_placed": {
+            "n_slots": nothing,
+            "classes": nothing,
+            "amounts": np.zeros((0, 2)),
+        },
+    }
 
 
 def _repacked(words: Attributes, size: int) -> Attributes:
