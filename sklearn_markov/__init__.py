@@ -11,6 +11,7 @@ from ._export import export_graphviz, export_text
 from ._models.bayesian import BayesianContextTree
 from ._models.chain import MarkovChain
 from ._models.incremental import merge_models
+from ._models.interpolated import InterpolatedMarkovModel
 from ._models.selector import MarkovOrderSelector
 from ._models.vlmc import VLMC
 from ._utils.public import publish
@@ -21,6 +22,7 @@ __all__ = [
     "START",
     "VLMC",
     "BayesianContextTree",
+    "InterpolatedMarkovModel",
     "MarkovChain",
     "MarkovOrderSelector",
     "MarkovTargetEncoder",
@@ -32,6 +34,7 @@ __all__ = [
 ]
 
 publish(__name__, MarkovChain, VLMC, BayesianContextTree, MarkovOrderSelector)
+publish(__name__, InterpolatedMarkovModel)
 publish(__name__, VLMCClassifier, VLMCClassifierCV, MarkovTargetEncoder)
 
 

@@ -1,17 +1,15 @@
 """A conditional logit model that learns how far to trust each group of its features."""
 
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax
-from threadpoolctl import ThreadpoolController
+
+from .._utils.parallel import one_blas_thread
 
 _FIRST_PENALTY = 5.0  # on a standardised feature, until the data revises it
 _N_ROUNDS = 5  # of fitting; more change no held-out loss
-
-_thread_pools = cache(ThreadpoolController)
 
 
 class Features(NamedTuple):
@@ -63,8 +61,7 @@ def fit_logit(
         )
         return ridge / 2 - weights @ logs[rows, targets], gradient
 
-    # NumPy's and SciPy's thread pools fight over matrices this small.
-    with _thread_pools().limit(limits=1):
+    with one_blas_thread():
         for turn in range(_N_ROUNDS):
             curvatures = _curvatures(
                 own.values, common.values, np.exp(log_proba(shared, by_class)), weights

@@ -51,6 +51,15 @@ class WordCounts:
             lengths += self.digit(digit) < self.size
         return lengths
 
+    def n_contexts(self) -> np.ndarray:
+        """How many distinct contexts of each length occur."""
+        shortest, beyond = self.shared + 1, self.history_lengths() + 1  # that a word adds
+        first, last = (
+            np.bincount(x[shortest < beyond], minlength=self.depth + 2)
+            for x in (shortest, beyond)
+        )
+        return np.cumsum(first - last)[:-1]
+
     def terminal_symbols(self, symbols: np.ndarray) -> np.ndarray:
         """Those of some symbols that nothing follows."""
         firsts = (symbols + np.array([[0], [1]])) << Packing(self.size).locate(0)[1]

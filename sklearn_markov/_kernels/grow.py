@@ -71,7 +71,7 @@ class Workspace(NamedTuple):
         """Where a growth begins."""
         n_rows = rows.keys.shape[1]
         # Pages that are never touched cost nothing, so start with room to spare.
-        nodes = np.empty(min(2 * n_rows, 1 << 20) + rows.size + 9, NODE)
+        nodes = np.empty(min(2 * n_rows, 1 << 21) + rows.size + 9, NODE)
         nodes[0] = 0
         nodes[0]["depth"], nodes[0]["hi"] = -1, n_rows
         progress = np.zeros(1, PROGRESS)

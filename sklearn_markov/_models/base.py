@@ -1,7 +1,8 @@
 """The interface that every sequence model shares."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import DensityMixin
@@ -384,6 +385,40 @@ class SequenceModel(DensityMixin, SequenceEstimator):
         return sequences.weighted(check_weights(sample_weight, len(sequences)))
 
 
+class LearningModel(SequenceModel, ABC):
+    """A sequence model that needs nothing but the sequences."""
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Learn from sequences.
+
+        Parameters
+        ----------
+        X : collection of sequences
+            Strings, lists or arrays, or a table with a sequence in each row. Pass
+            one sequence as ``[x]``.
+        y : None
+            Ignored.
+        sample_weight : array-like of shape (n_sequences,), default=None
+            How many times each sequence counts.
+
+        Returns
+        -------
+        self
+            The fitted model.
+        """
+        self._check_parameters()
+        sequences, traits = self._read_training(X, sample_weight)
+        return self._commit(self._learn(sequences), traits)
+
+    @abstractmethod
+    def _check_parameters(self) -> None:
+        """Raise if a parameter is invalid."""
+
+    @abstractmethod
+    def _learn(self, sequences: Sequences) -> Attributes:
+        """The fitted attributes."""
+
+
 def criterion_on(model: SequenceModel, name: str, sequences: Sequences) -> float:
     """AIC or BIC of a model's tree, with the likelihood maximised on some sequences."""
     matrix, nodes, _ = count_on(
@@ -432,7 +467,7 @@ def as_sequence_model(estimator: Any) -> SequenceModel:
     model = getattr(model, "best_estimator_", model)
     if not isinstance(model, SequenceModel):
         raise TypeError(
-            "Expected a fitted MarkovChain, VLMC or BayesianContextTree, got "
+            "Expected a fitted sequence model, such as a MarkovChain or VLMC, got "
             f"{type(estimator).__name__}. For a classifier, pass one of its "
             "estimators_."
         )

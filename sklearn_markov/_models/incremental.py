@@ -1,6 +1,6 @@
 """Models that are a function of their word counts, and so can learn in parts."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import update_wrapper
@@ -14,7 +14,7 @@ from .._base import Attributes, SequenceEstimator
 from .._counting.words import WordCounts, count_words, merge_counts
 from .._encoding import Sequences, split_codes, union_of_alphabets
 from .._tree.fit import word_depth
-from .base import SequenceModel
+from .base import LearningModel, SequenceModel
 
 Counted = tuple[WordCounts, np.ndarray]  # with the alphabet of its codes
 _Mergeable = TypeVar("_Mergeable", bound=SequenceEstimator)
@@ -67,32 +67,10 @@ def counts_of(model: SequenceModel, max_depth: int) -> Counted:
     return replace(words, weight_sums=model._weight_sums), model.alphabet_
 
 
-class CountingModel(SequenceModel, ABC):
+class CountingModel(LearningModel):
     """A sequence model learnt from counts, which it keeps if its depth is limited."""
 
     _words: WordCounts
-
-    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        """Learn from sequences.
-
-        Parameters
-        ----------
-        X : collection of sequences
-            Strings, lists or arrays, or a table with a sequence in each row. Pass
-            one sequence as ``[x]``.
-        y : None
-            Ignored.
-        sample_weight : array-like of shape (n_sequences,), default=None
-            How many times each sequence counts.
-
-        Returns
-        -------
-        self
-            The fitted model.
-        """
-        self._check_parameters()
-        sequences, traits = self._read_training(X, sample_weight)
-        return self._commit(self._learn(sequences), traits)
 
     @if_it_keeps_counts
     def partial_fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
@@ -120,10 +98,6 @@ class CountingModel(SequenceModel, ABC):
         depth = self._depth_limit()
         parts = [counts_of(self, depth), count(sequences, depth)]
         return self._commit(self._pooled(parts, traits), traits)
-
-    @abstractmethod
-    def _check_parameters(self) -> None:
-        """Raise if a parameter is invalid."""
 
     @abstractmethod
     def _depth_limit(self) -> Any:

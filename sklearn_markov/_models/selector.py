@@ -17,9 +17,9 @@ from .._encoding import Sequences
 from .._kernels.keys import Packing
 from .._tree.fit import fit_chain, word_depth
 from .._utils.checks import (
-    MAX_DEPTH,
     MAX_SURROGATES,
     check_choice,
+    check_depth,
     check_fraction,
     check_integer,
     check_positive,
@@ -280,13 +280,7 @@ class MarkovOrderSelector(TransformerMixin, SequenceModel):
 
     def _check_parameters(self) -> None:
         check_choice("strategy", self.strategy, (*TESTS, "aic", "bic", "bayes", "cv"))
-        if isinstance(self.max_order, str):
-            if self.max_order != "auto":
-                raise ValueError(
-                    f"max_order must be an integer or 'auto', got {self.max_order!r}."
-                )
-        else:
-            check_integer("max_order", self.max_order, 0, MAX_DEPTH)
+        check_depth("max_order", self.max_order)
         check_fraction("alpha", self.alpha)
         check_choice("rule", self.rule, RULES)
         if self.n_surrogates != "auto":

@@ -14,7 +14,9 @@ from .._counting.words import WordCounts
 from .._encoding import WeightSums, are_characters
 from .._kernels.evidence import MAX_CLASS_DEPTH, N_KINDS, ClassTerms
 from .._kernels.keys import Packing
+from .._kernels.mixing import N_PARTS
 from .._kernels.validity import are_valid_words, is_valid_tree
+from .._tree.interpolated.weights import N_FEATURES
 from .._tree.shape import Shape
 from .._tree.smooth import SMOOTHINGS
 from .._tree.tree import Tree
@@ -157,7 +159,7 @@ def _tree(value: Attributes, fit: Attributes) -> Tree:
     _require_tree(shape, None if tree.is_stated else counts, first_counts)
     if tree.is_stated:
         require(np.allclose(tree.totals, 1), "probabilities do not sum to 1")
-    elif len(counts) and fit["_smoothing"] in (0, "witten-bell"):
+    elif len(counts) and fit.get("_smoothing", 0) in (0, "witten-bell"):
         require(np.diff(shape.starts).all(), "a context has nothing to predict from")
     return tree
 
@@ -218,6 +220,12 @@ def _prior_settings(value: Any, fit: Attributes) -> tuple[int, float | None, boo
     require(max(max_depth, 1) == fit["_words"].depth, "max_depth is not that of the counts")
     require(beta is None or 0.5 <= beta < 1, "beta is out of range")
     return max_depth, beta, bool(skip_initial)
+
+
+def _mixing_coef(value: Any, fit: Attributes) -> np.ndarray:
+    coef = _array(value, np.float64, N_PARTS, N_FEATURES)
+    require(np.abs(coef).max() < 1e6 and len(fit["_tree"].counts), "a weight is invalid")
+    return coef
 
 
 def _model(value: Any, fit: Attributes) -> Any:
@@ -363,6 +371,12 @@ _FIELDS = {
         "level_": _instance(Real),
         "results_": _instance(dict),
         "best_estimator_": Field(_model),
+    },
+    "InterpolatedMarkovModel": {
+        **_INPUT,
+        "_tree": Field(_tree, _write_tree),
+        "_coef": Field(_mixing_coef),
+        "depth_": _integer(0),
     },
     "VLMCClassifier": {
         **_CLASSIFIER,

@@ -40,10 +40,10 @@ class Growth:
         """The tree of the nodes in a mask."""
         return self.tree(self.breadth_first(keep))
 
-    def breadth_first(self, keep: np.ndarray) -> np.ndarray:
+    def breadth_first(self, keep: np.ndarray, *, with_openings: bool = False) -> np.ndarray:
         """The root and the nodes in a mask, breaks aside, in the order of a ``Shape``."""
         chosen = np.flatnonzero(keep[2:]) + 2
-        chosen = chosen[self.nodes["symbol"][chosen] < self.size]
+        chosen = chosen[self.nodes["symbol"][chosen] < self.size + with_openings]
         # The root is split even at a limit of 0, to count the first symbols.
         chosen = np.append(1, chosen if self.rule.max_depth else chosen[:0])
         return chosen[np.argsort(self.nodes["depth"][chosen], kind="stable")]
@@ -54,7 +54,7 @@ class Growth:
         renumbered = np.zeros(len(self.nodes), np.int32)
         renumbered[order] = np.arange(len(order))
         parent = renumbered[nodes["parent"]]
-        n_children = np.bincount(parent[1:], minlength=len(order))
+        n_children = np.bincount(parent[1:], nodes["symbol"][1:] < self.size, len(order))
 
         lengths = nodes["end"] - nodes["start"]
         starts = starts_of(lengths)
@@ -107,7 +107,7 @@ def full_tree(words: WordCounts, depth: int) -> Tree:
 def _require_room(words: WordCounts, depth: int) -> None:
     """Refuse a full tree before any of it is grown."""
     if _BYTES_A_NODE * len(words.counts) * depth > memory_limit():
-        n_nodes = (words.history_lengths().clip(max=depth) - words.shared).clip(0).sum()
+        n_nodes = words.n_contexts()[: depth + 1].sum()
         what = f"A chain of order {depth}, with {n_nodes:,} words,"
         require_memory(_BYTES_A_NODE * n_nodes, what, "Use a smaller order")
 

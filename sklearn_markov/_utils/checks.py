@@ -42,6 +42,15 @@ def check_integer(name: str, value: Any, low: int, high: int | None = None) -> i
     return int(value)
 
 
+def check_depth(name: str, value: Any) -> int | None:
+    """Return a depth within the limit, or None for ``"auto"``."""
+    if not isinstance(value, str):
+        return check_integer(name, value, 0, MAX_DEPTH)
+    if value != "auto":
+        raise ValueError(f"{name} must be an integer or 'auto', got {value!r}.")
+    return None
+
+
 def check_choice(name: str, value: Any, choices: Collection[str]) -> str:
     """Return ``value`` if it is one of the named choices."""
     if not isinstance(value, str) or value not in choices:

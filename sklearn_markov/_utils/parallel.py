@@ -2,19 +2,28 @@
 
 import math
 from collections.abc import Callable, Iterable
-from functools import partial
+from functools import cache, partial
 from typing import Any, TypeVar
 
 import numpy as np
 from joblib import Parallel, delayed, effective_n_jobs
 from joblib.parallel import get_active_backend
 from sklearn.utils import gen_even_slices
+from threadpoolctl import ThreadpoolController
 
 _Result = TypeVar("_Result")
 
 # Compiled code cannot be interrupted, so a batch lasts a fraction of a second.
 _NANOSECONDS_A_BATCH = 2e8
 _LEAST_NANOSECONDS_TO_SHARE = 2e7
+
+
+_thread_pools = cache(ThreadpoolController)
+
+
+def one_blas_thread() -> Any:
+    """A context for small matrices, over which NumPy's and SciPy's thread pools fight."""
+    return _thread_pools().limit(limits=1)
 
 
 def map_seeds(

@@ -1,0 +1,1 @@
+"""Mixing every depth of an unpruned tree, by weights that are learnt out of fold."""
