@@ -3,6 +3,7 @@
 from typing import Any, TypeVar
 
 import numpy as np
+from sklearn import get_config
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -98,6 +99,11 @@ class SequenceEstimator(BaseEstimator):
         batch = read_batch(X)
         self._check_columns(X, batch)
         return encode_new(batch, self.alphabet_, closed=self._is_closed)
+
+    def _output_kind(self) -> str:
+        """What ``set_output`` or the configuration asks a transformer for."""
+        own = getattr(self, "_sklearn_output_config", {}).get("transform")
+        return own or get_config()["transform_output"]
 
     def _traits(self) -> Attributes:
         """What the fit noted about the way its input was given."""

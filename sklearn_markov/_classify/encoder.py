@@ -4,6 +4,7 @@ from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
+from narwhals import dependencies
 from scipy.special import log_softmax
 from sklearn.base import TransformerMixin
 from sklearn.utils import Tags
@@ -103,7 +104,7 @@ class MarkovTargetEncoder(TransformerMixin, SequenceEstimator):
         ndarray of shape (n_sequences, 1) or (n_sequences, n_classes)
             The evidence, which is 0 for a sequence that tells nothing.
         """
-        return self._fit(X, y, sample_weight, groups, cross_fits=True)
+        return self._indexed(self._fit(X, y, sample_weight, groups, cross_fits=True), X)
 
     def transform(self, X: Any) -> np.ndarray:
         """Encode new sequences.
@@ -119,7 +120,7 @@ class MarkovTargetEncoder(TransformerMixin, SequenceEstimator):
             The evidence, which is 0 for a sequence that tells nothing.
         """
         sequences = self._read_new(X)
-        return _columns(_evidence(self.classifier_, sequences))
+        return self._indexed(_columns(_evidence(self.classifier_, sequences)), X)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Name the columns after their classes.
@@ -142,6 +143,12 @@ class MarkovTargetEncoder(TransformerMixin, SequenceEstimator):
         tags = super().__sklearn_tags__()
         tags.target_tags.required = True
         return tags
+
+    def _indexed(self, columns: np.ndarray, X: Any) -> Any:
+        """scikit-learn 1.6 keeps the index of a DataFrame, but not that of a Series."""
+        if self._output_kind() == "pandas" and dependencies.is_pandas_series(X):
+            return dependencies.get_pandas().DataFrame(columns, X.index)
+        return columns
 
     def _classifier(self) -> VLMCClassifierCV:
         return VLMCClassifierCV(self.max_depth, alphabet=self.alphabet)

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from scipy.sparse import csr_matrix
 from scipy.special import softmax
-from sklearn import get_config
 from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
@@ -248,8 +247,7 @@ class MarkovOrderSelector(TransformerMixin, SequenceModel):
         counts = count_on(shape, sequences, by=np.arange(len(sequences))).matrix
         counts = csr_matrix(counts[:, shape.transitions_from(self.order_)])
         counts.data /= np.repeat(counts @ np.ones(counts.shape[1]), np.diff(counts.indptr))
-        output = getattr(self, "_sklearn_output_config", {}).get("transform")
-        if self.sparse_output and (output or get_config()["transform_output"]) == "default":
+        if self.sparse_output and self._output_kind() == "default":
             return counts
         require_memory(
             8 * math.prod(counts.shape), "Dense output", "Use sparse_output=True"
