@@ -8,12 +8,15 @@ from ._classify.encoder import MarkovTargetEncoder
 from ._classify.generative import VLMCClassifier
 from ._encoding import START
 from ._export import export_graphviz, export_text
+from ._impute import MarkovImputer
 from ._models.bayesian import BayesianContextTree
 from ._models.chain import MarkovChain
 from ._models.incremental import merge_models
 from ._models.interpolated import InterpolatedMarkovModel
 from ._models.selector import MarkovOrderSelector
+from ._models.stream import SequenceStream
 from ._models.vlmc import VLMC
+from ._outliers.detector import MarkovOutlierDetector
 from ._utils.public import publish
 
 __version__ = "0.2.0"
@@ -24,8 +27,11 @@ __all__ = [
     "BayesianContextTree",
     "InterpolatedMarkovModel",
     "MarkovChain",
+    "MarkovImputer",
     "MarkovOrderSelector",
+    "MarkovOutlierDetector",
     "MarkovTargetEncoder",
+    "SequenceStream",
     "VLMCClassifier",
     "VLMCClassifierCV",
     "export_graphviz",
@@ -34,7 +40,8 @@ __all__ = [
 ]
 
 publish(__name__, MarkovChain, VLMC, BayesianContextTree, MarkovOrderSelector)
-publish(__name__, InterpolatedMarkovModel)
+publish(__name__, InterpolatedMarkovModel, SequenceStream)
+publish(__name__, MarkovOutlierDetector, MarkovImputer)
 publish(__name__, VLMCClassifier, VLMCClassifierCV, MarkovTargetEncoder)
 
 

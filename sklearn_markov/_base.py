@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 import numpy as np
 from sklearn import get_config
 from sklearn.base import BaseEstimator
+from sklearn.frozen import FrozenEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -62,7 +63,7 @@ class SequenceEstimator(BaseEstimator):
     ) -> tuple[Sequences, Attributes]:
         """Encode data to learn from, and note its traits for ``_commit``."""
         batch = read_batch(X)
-        alphabet, end = getattr(self, "alphabet", None), getattr(self, "end", None)
+        alphabet, end = self._alphabet_and_end()
         traits: Attributes = {"_is_closed": alphabet is not None, "_is_text": batch.is_text}
         if end is not None:
             traits["_end"] = end
@@ -72,10 +73,8 @@ class SequenceEstimator(BaseEstimator):
             self._check_columns(X, batch)
             self._check_same_end(end)
             traits |= self._traits() | {"_is_text": self._is_text and batch.is_text}
-        elif batch.width is not None:
-            traits["n_features_in_"] = batch.width
-            if batch.columns and set(map(type, batch.columns)) <= {str, int}:
-                traits["_columns"] = batch.columns
+        else:
+            traits |= table_traits(batch)
         weights = check_weights(sample_weight, batch.n_sequences)
         if weights is not None and not resumes:
             traits["_weighted_input"] = batch.checksum()
@@ -88,6 +87,10 @@ class SequenceEstimator(BaseEstimator):
         )
         traits["_is_text"] &= alphabet is None or are_characters(sequences.alphabet, end)
         return sequences, traits
+
+    def _alphabet_and_end(self) -> tuple[Any, Any]:
+        """What the parameters ask for; None where they do not."""
+        return getattr(self, "alphabet", None), getattr(self, "end", None)
 
     def _read_new(self, X: Any) -> Sequences:
         """Encode whole sequences over the fitted alphabet."""
@@ -158,10 +161,20 @@ class SequenceEstimator(BaseEstimator):
             raise ValueError(f"The columns of X are in another order than in fit. {fix}")
 
 
+def table_traits(batch: Batch) -> Attributes:
+    """The width and the column names of training data, if it has them."""
+    traits: Attributes = {} if batch.width is None else {"n_features_in_": batch.width}
+    if batch.columns and set(map(type, batch.columns)) <= {str, int}:
+        traits["_columns"] = batch.columns
+    return traits
+
+
 def innermost(estimator: Any, X: Any = None) -> tuple[Any, Any]:
     """The estimator inside pipelines and searches, with ``X`` as it arrives there."""
     while not isinstance(estimator, SequenceEstimator):
-        if hasattr(estimator, "steps"):  # importing Pipeline would slow start-up
+        if isinstance(estimator, FrozenEstimator):
+            estimator = estimator.estimator
+        elif hasattr(estimator, "steps"):  # importing Pipeline would slow start-up
             if X is not None and len(estimator) > 1:
                 X = estimator[:-1].transform(X)
             estimator = estimator[-1]

@@ -17,8 +17,11 @@ from sklearn.base import clone
 from sklearn_markov import (
     VLMC,
     BayesianContextTree,
+    InterpolatedMarkovModel,
     MarkovChain,
+    MarkovImputer,
     MarkovOrderSelector,
+    MarkovOutlierDetector,
     VLMCClassifier,
     VLMCClassifierCV,
 )
@@ -33,6 +36,9 @@ MODELS = [
     MarkovOrderSelector("bic"),
     VLMCClassifier(),
     VLMCClassifierCV(2),
+    InterpolatedMarkovModel(2),
+    MarkovImputer(),
+    MarkovOutlierDetector(MarkovChain()),
 ]
 DAMAGED = "damaged or has been edited"
 
@@ -59,7 +65,9 @@ def places(part):
 
 def use(model):
     new = [*X[:4], ["S", None, "b", "?", "a"], ""]
-    model.predict_proba(new)
+    for name in ("predict_proba", "pvalues", "gap_probabilities"):
+        if hasattr(model, name):
+            getattr(model, name)(new)
     if hasattr(model, "sample"):
         model.score_samples(new)
         model.sample(3, 20, random_state=0)

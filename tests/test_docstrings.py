@@ -48,7 +48,8 @@ def test_examples_run(name):
 def test_every_parameter_is_described(name):
     thing = PUBLIC[name]
     parts = [thing, *(own_methods(thing) if inspect.isclass(thing) else [])]
-    for part in parts[name.endswith("EventSequences") :]:  # which users do not construct
+    is_only_returned = name.endswith(("EventSequences", "SequenceStream"))
+    for part in parts[is_only_returned:]:
         headings = [line.split(" :")[0] for line in inspect.getdoc(part).splitlines()]
         described = {word.strip("*") for line in headings for word in line.split(", ")}
         assert set(inspect.signature(part).parameters) - {"self"} <= described, part

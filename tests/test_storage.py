@@ -15,8 +15,11 @@ import sklearn_markov
 from sklearn_markov import (
     VLMC,
     BayesianContextTree,
+    InterpolatedMarkovModel,
     MarkovChain,
+    MarkovImputer,
     MarkovOrderSelector,
+    MarkovOutlierDetector,
     VLMCClassifier,
     VLMCClassifierCV,
 )
@@ -34,6 +37,7 @@ MODELS = [
     VLMC(),
     VLMC(method="ctm", max_depth=3),
     BayesianContextTree(3),
+    InterpolatedMarkovModel(3),
     MarkovOrderSelector(max_order=2, random_state=0),
     VLMCClassifier(max_depth=3),
     VLMCClassifierCV(3),
@@ -88,6 +92,19 @@ def test_round_trip(model, store, tmp_path):
         assert restored.sample(2, 9, 0) == model.sample(2, 9, 0)
     if hasattr(model, "partial_fit"):
         assert restored.partial_fit(X, y).score(X, y) == model.partial_fit(X, y).score(X, y)
+
+
+@every_way
+@pytest.mark.parametrize(
+    ("estimator", "method"),
+    [(MarkovOutlierDetector(), "pvalues"), (MarkovImputer(MarkovChain(2)), "transform")],
+)
+def test_round_trip_around_a_model(estimator, method, store, tmp_path):
+    X = [[*x[:9], None, *x[9:]] for x in texts(30)[0]]
+    estimator = clone(estimator).fit(X)
+    restored = store(estimator, tmp_path / "model")
+    assert vars(restored).keys() == vars(estimator).keys()
+    np.testing.assert_array_equal(*(getattr(e, method)(X) for e in (restored, estimator)))
 
 
 @every_way

@@ -2,7 +2,7 @@
 
 from .columns import Column, as_table, number_column
 from .containers import Batch, join_batches, number_groups, read_batch, read_rows
-from .encoder import check_alphabet, encode_new, encode_training
+from .encoder import check_alphabet, encode_new, encode_training, refuse_unseen
 from .ends import (
     are_characters,
     check_end,
@@ -13,10 +13,12 @@ from .ends import (
     with_ends,
 )
 from .events import EventSequences, number_columns
+from .fill import with_filled
 from .labels import (
     START,
     as_alphabet,
     is_missing,
+    label_coder,
     label_codes,
     sorted_alphabet,
     split_codes,
@@ -54,6 +56,7 @@ __all__ = [
     "including_end",
     "is_missing",
     "join_batches",
+    "label_coder",
     "label_codes",
     "like",
     "number_column",
@@ -62,9 +65,11 @@ __all__ = [
     "number_objects",
     "read_batch",
     "read_rows",
+    "refuse_unseen",
     "sorted_alphabet",
     "split_codes",
     "union_of_alphabets",
     "with_ends",
+    "with_filled",
     "with_start",
 ]

@@ -43,7 +43,7 @@ def encode_training(
     else:
         chosen = as_alphabet(including_end(check_alphabet(alphabet).tolist(), end))
     codes = label_codes(labels, chosen)
-    _refuse_unseen(labels, codes, chosen)
+    refuse_unseen(labels, codes, chosen)
     sequences = _translate(batch, used, found, codes, chosen, weights)
     if require_transitions and not _has_transitions(sequences):
         raise ValueError(
@@ -65,7 +65,7 @@ def encode_new(batch: Batch, alphabet: np.ndarray, *, closed: bool) -> Sequences
     if batch.is_text and np.diff(batch.bounds).max() > 1:
         check_not_spelled_out(labels, alphabet)
     if closed:
-        _refuse_unseen(labels, codes, alphabet)
+        refuse_unseen(labels, codes, alphabet)
     sequences = _translate(batch, used, found, codes, alphabet, None)
     if codes.max(initial=0) > len(alphabet):
         check_familiar(sequences, labels, codes)
@@ -122,7 +122,7 @@ def check_alphabet(alphabet: Any) -> np.ndarray:
     return sorted_alphabet(labels) if is_unordered else as_alphabet(labels)
 
 
-def _refuse_unseen(labels: list[Any], codes: np.ndarray, alphabet: np.ndarray) -> None:
+def refuse_unseen(labels: list[Any], codes: np.ndarray, alphabet: np.ndarray) -> None:
     outside = np.flatnonzero(codes > len(alphabet))
     if len(outside):
         names = ", ".join(repr(labels[i]) for i in outside[:5])

@@ -1,13 +1,13 @@
 """Labels: which are missing, which are the same, and their order in an alphabet."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import date, timedelta
 from itertools import count, repeat
 from typing import Any
 
 import numpy as np
 
-from .._kernels.codes import UNSEEN
+from .._kernels.codes import GAP, UNSEEN
 from .._utils.warn import warn
 
 _MOMENTS, _DURATIONS = (date, np.datetime64), (timedelta, np.timedelta64)
@@ -134,9 +134,28 @@ def union_of_alphabets(
 
 def label_codes(labels: Sequence[Any], alphabet: np.ndarray) -> np.ndarray:
     """The code of each label; above ``len(alphabet)`` for one outside the alphabet."""
-    codes = dict(zip(identities([*alphabet.tolist(), START]), count()))
-    found = map(codes.get, identities(labels), repeat(len(alphabet) + UNSEEN))
+    found = map(_codes(alphabet).get, identities(labels), repeat(len(alphabet) + UNSEEN))
     return np.fromiter(found, np.int64, len(labels))
+
+
+def label_coder(alphabet: np.ndarray) -> Callable[[Any], int]:
+    """A function from one label, which may be missing, to its code."""
+    codes, size = _codes(alphabet) | {START: len(alphabet) + UNSEEN}, len(alphabet)
+
+    def code_of(label: Any) -> int:
+        try:
+            code = codes.get(_identity(label))
+        except TypeError:
+            raise TypeError(
+                f"Expected one symbol, such as a string or a number, got {label!r}."
+            ) from None
+        return size + (GAP if is_missing(label) else UNSEEN) if code is None else code
+
+    return code_of
+
+
+def _codes(alphabet: np.ndarray) -> dict[Any, int]:
+    return dict(zip(identities([*alphabet.tolist(), START]), count()))
 
 
 def with_start(alphabet: np.ndarray) -> np.ndarray:

@@ -34,20 +34,20 @@ def like(
     else:
         filled = _labels(held, batch, sequences, chain(*parts))
     if batch.is_table:
-        return [_wrap(x, table) for table in filled]
+        return [wrap(x, table) for table in filled]
     if is_bare:
-        return [_wrap(x, rows[0]) for rows in filled]
+        return [wrap(x, rows[0]) for rows in filled]
     # Only pandas' rows are the objects that were put in, and a frame iterates over names.
-    is_plain = as_table(x) is None and (as_column(x) is None or _is_pandas(x))
+    is_plain = as_table(x) is None and (as_column(x) is None or is_pandas(x))
     originals = list(x if is_plain and isinstance(x, Collection) else held)
-    return [_wrap(x, _objects(map(_wrap, originals, rows))) for rows in filled]
+    return [wrap(x, as_objects(map(wrap, originals, rows))) for rows in filled]
 
 
-def _is_pandas(x: Any) -> bool:
+def is_pandas(x: Any) -> bool:
     return type(x).__module__.partition(".")[0] == "pandas"
 
 
-def _objects(items: Iterable[Any]) -> np.ndarray:
+def as_objects(items: Iterable[Any]) -> np.ndarray:
     return np.fromiter(items, object)
 
 
@@ -67,7 +67,7 @@ def _labels(
     elif len({getattr(row, "dtype", 0) for row in held}) == 1 and hasattr(held[0], "dtype"):
         flat = np.concatenate(held)
     else:
-        flat = _objects(chain.from_iterable(held))
+        flat = as_objects(chain.from_iterable(held))
     labels = sequences.alphabet.astype(flat.dtype)
     sources = np.flatnonzero(sequences.codes < sequences.size)
     targets = (sequences.places() - 1 + sequences.by_position(batch.bounds[:-1]))[sources]
@@ -83,7 +83,7 @@ def _labels(
             yield [values[lo:hi] for lo, hi in pairwise(batch.bounds.tolist())]
 
 
-def _wrap(original: Any, values: Any) -> Any:
+def wrap(original: Any, values: Any) -> Any:
     """A str or an array of values, in the container of the original."""
     if isinstance(values, str) and isinstance(original, str):
         return values
@@ -93,11 +93,11 @@ def _wrap(original: Any, values: Any) -> Any:
         mask = np.ma.getmaskarray(original).copy()
         data = np.where(mask, original.data, values)
         return np.ma.array(
-            _cast(data, original.dtype), mask=mask, fill_value=original.fill_value
+            cast_if_exact(data, original.dtype), mask=mask, fill_value=original.fill_value
         )
     if isinstance(original, np.ndarray):
-        return _cast(values, original.dtype)
-    if _is_pandas(original):
+        return cast_if_exact(values, original.dtype)
+    if is_pandas(original):
         return _in_pandas(original, values)
     symbols = values.tolist()
     with suppress(TypeError, ValueError):
@@ -109,7 +109,7 @@ def _wrap(original: Any, values: Any) -> Any:
     return symbols
 
 
-def _cast(values: Any, dtype: Any) -> Any:
+def cast_if_exact(values: Any, dtype: Any) -> Any:
     """An array or a Series in another dtype, unless that changes a symbol."""
     if values.dtype == dtype:
         return values
@@ -127,7 +127,7 @@ def _in_pandas(original: Any, values: np.ndarray) -> Any:
     def column(symbols: np.ndarray, dtype: Any) -> Any:
         series = pd.Series(symbols, dtype=symbols.dtype)
         if not isinstance(dtype, pd.CategoricalDtype):
-            return _cast(series, dtype)
+            return cast_if_exact(series, dtype)
         new = series[series.notna() & ~series.isin(dtype.categories)].unique()
         if len(new):
             dtype = pd.CategoricalDtype([*dtype.categories, *new], dtype.ordered)

@@ -116,8 +116,26 @@ class Sequences:
     @cached_property
     def content_ranks(self) -> np.ndarray:
         """A number for each sequence, equal for copies, in an order that looks random."""
-        prints = fingerprints(self.codes, self.ranks, self.offsets)
-        return np.unique(prints, return_inverse=True)[1]
+        return np.unique(self.hashes(self.ranks), return_inverse=True)[1]
+
+    def hashes(self, ranks: np.ndarray) -> np.ndarray:
+        """A hash of each sequence, given a number for each code."""
+        return fingerprints(self.codes, ranks, self.offsets)
+
+    def distinct(self) -> tuple["Sequences", np.ndarray]:
+        """Each once, in an order that follows from content; and how often it was observed.
+
+        Weights that are not whole are sampling weights, and are scaled to a mean of 1.
+        """
+        weights = observed = self.each_weight
+        if has_fractions(weights):
+            observed = weights > 0
+            weights = weights / weights[observed].mean()
+        _, rows, inverse = np.unique(self.content_ranks, True, True)
+        weights, observed = np.bincount(inverse, weights), np.bincount(inverse, observed)
+        is_kept = (weights > 0) & (self.lengths[rows] > 0)
+        totals = None if (weights == 1).all() else weights[is_kept]
+        return self.take(rows[is_kept]).weighted(totals), observed[is_kept]
 
     def has_history(self, length: int = 1) -> np.ndarray:
         """Which positions have no break among the ``length`` codes before them."""

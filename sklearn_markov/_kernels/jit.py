@@ -63,6 +63,13 @@ def inline(function: Callable[..., Any]) -> Callable[..., Any]:
     return numba.njit(inline="always", error_model="numpy")(function)
 
 
+def entry_point(function: Any, *arguments: Any) -> Callable[..., Any]:
+    """A kernel for arguments of just these types, which it then need not examine."""
+    if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+        return function
+    return function.compile(tuple(map(numba.typeof, arguments)))
+
+
 def frozen(array: np.ndarray) -> np.ndarray:
     """A read-only, contiguous view, so that memory maps need no second compilation."""
     view = np.ascontiguousarray(array).view()

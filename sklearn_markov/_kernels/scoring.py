@@ -83,14 +83,6 @@ def distributions(scorer: Scorer, nodes: np.ndarray, is_pooled: np.ndarray) -> n
     return rows
 
 
-def most_likely(scorer: Scorer) -> np.ndarray:
-    """The likeliest symbol at each node, in both rows; the lowest code on a tie."""
-    n_nodes = len(scorer.tree.parent)
-    best = np.empty((3, n_nodes), np.int32)
-    _most_likely(scorer, best, np.empty(n_nodes))
-    return best[:2]
-
-
 @inline
 def is_truncated(scorer: Scorer, node: int, codes: np.ndarray, position: int) -> np.uint64:
     """1 if the node is all that is known of a position's history: its pooled row."""
@@ -110,6 +102,42 @@ def _back_off(scorer: Scorer, row: np.uint64, node: int, symbol: int) -> tuple[f
             return uniform + weight * scorer.lower[transition], transition
         weight *= weights.lower_backoff[node]
     return uniform + weight / tree.size, -1
+
+
+@inline
+def probability_of(scorer: Scorer, row: np.uint64, node: int, symbol: int) -> float:
+    """The probability of a symbol after a node."""
+    transition = find_transition(scorer.tree, node, symbol)
+    if transition >= 0:
+        return scorer.probability[row, unsigned(transition)]
+    return _back_off(scorer, row, node, symbol)[0]
+
+
+@inline
+def _read(
+    scorer: Scorer, codes: np.ndarray, i: int, node: int, is_near_break: bool, unseen: float
+) -> tuple[float, int]:
+    """The score of the code at a position, and the node after it."""
+    tree, symbol = scorer.tree, signed(codes[unsigned(i)])
+    if symbol >= tree.size:
+        return unseen if symbol == tree.size + UNSEEN else 0.0, descend(tree, 0, codes, i)
+    transition, row = find_transition(tree, node, symbol), unsigned(0)
+    if is_near_break:
+        row = is_truncated(scorer, node, codes, i)
+    if transition >= 0:
+        value = scorer.log_probability[row, unsigned(transition)]
+        return value, follow(tree, transition, codes, i)
+    probability, nearest = _back_off(scorer, row, node, symbol)
+    value = math.log(probability) if probability > 0 else -np.inf
+    return value, descend(tree, target(tree, nearest), codes, i)
+
+
+@kernel
+def score_one(
+    scorer: Scorer, codes: np.ndarray, unseen: float, position: int, node: int
+) -> tuple[float, int]:
+    """The score of the code at a position, and the node after it."""
+    return _read(scorer, codes, position, node, True, unseen)
 
 
 @kernel
@@ -143,21 +171,9 @@ def _score(
         node, total = descend(tree, 0, codes, offsets[sequence]), 0.0
         last_truncated = offsets[sequence] + reach
         for i in range(offsets[sequence] + 1, offsets[sequence + 1]):
-            symbol = signed(codes[unsigned(i)])
-            if symbol >= tree.size:
-                value = unseen if symbol == tree.size + UNSEEN else 0.0
-                node, last_truncated = descend(tree, 0, codes, i), i + reach
-            else:
-                transition, row = find_transition(tree, node, symbol), unsigned(0)
-                if i <= last_truncated:
-                    row = is_truncated(scorer, node, codes, i)
-                if transition >= 0:
-                    value = scorer.log_probability[row, unsigned(transition)]
-                    node = follow(tree, transition, codes, i)
-                else:
-                    probability, nearest = _back_off(scorer, row, node, symbol)
-                    value = math.log(probability) if probability > 0 else -np.inf
-                    node = descend(tree, target(tree, nearest), codes, i)
+            if codes[unsigned(i)] >= tree.size:
+                last_truncated = i + reach
+            value, node = _read(scorer, codes, i, node, i <= last_truncated, unseen)
             total += value
             if scores is not None:
                 scores[i] = value
@@ -195,27 +211,3 @@ def _distributions(
         for symbol in range(tree.size):
             if out[symbol] < 0:
                 out[symbol] = uniform + weight / tree.size
-
-
-@kernel
-def _most_likely(scorer: Scorer, best: np.ndarray, highest_lower: np.ndarray) -> None:
-    """Only a node's own followers can beat what is best in its parent's ``lower``.
-
-    The last row of ``best`` is for ``lower`` itself.
-    """
-    tree, weights = scorer.tree, scorer.weights
-    for node in range(len(tree.parent)):
-        above = highest_lower[tree.parent[node]] if node else 1 / tree.size
-        for row in range(3):
-            symbol = signed(best[2, tree.parent[node]]) if node else 0
-            top = weights.lower_backoff[node] * above
-            if row < 2:
-                top = (
-                    weights.uniform[row, node] / tree.size
-                    + weights.backoff[row, node] * above
-                )
-            for t in range(tree.starts[node], tree.starts[node + 1]):
-                value = scorer.probability[row, t] if row < 2 else scorer.lower[t]
-                if value > top or (value == top and tree.followers[t] < symbol):
-                    symbol, top = signed(tree.followers[t]), value
-            best[row, node], highest_lower[node] = symbol, top

@@ -32,12 +32,19 @@ from .._tree.smooth import smooth
 from .._tree.states import StateChain, observed_chain
 from .._tree.table import context_table
 from .._tree.tree import Tree
-from .._utils.checks import check_choice, check_fraction, check_integer, require_memory
+from .._utils.checks import (
+    MAX_RANKS,
+    check_choice,
+    check_fraction,
+    check_integer,
+    require_memory,
+)
 from .._utils.random import RandomState, draw_seeds
 from .._utils.warn import warn
+from .stream import SequenceStream
 
 
-class SequenceModel(DensityMixin, SequenceEstimator):
+class SequenceModel(DensityMixin, SequenceEstimator, ABC):
     """A distribution over sequences, given by a context tree."""
 
     n_parameters_: int
@@ -129,12 +136,38 @@ class SequenceModel(DensityMixin, SequenceEstimator):
         ndarray of shape (n_sequences,)
             The most likely next symbols.
         """
-        sequences = self._read_histories(X)
+        return self.predict_top_k(X, 1)[0][:, 0]
+
+    def predict_top_k(self, X: Any, k: int = 5) -> tuple[np.ndarray, np.ndarray]:
+        """List the likeliest symbols to follow each sequence, likeliest first.
+
+        Unlike ``predict_proba``, it builds no row over the whole alphabet.
+
+        Parameters
+        ----------
+        X : collection of sequences
+            The histories, as in ``predict``.
+        k : int, default=5
+            How many symbols, up to 1,000; all of them if there are fewer.
+
+        Returns
+        -------
+        symbols : ndarray of shape (n_sequences, k)
+            The labels.
+        probabilities : ndarray of shape (n_sequences, k)
+            Their probabilities.
+        """
+        k, sequences = check_integer("k", k, 1, MAX_RANKS), self._read_histories(X)
         predictor = self._predictor()
-        codes = predictor.most_likely(predictor.contexts_after(sequences))
+        what = f"{k:,} symbols for each of {len(sequences):,} sequences"
+        require_memory(20 * len(sequences) * min(k, sequences.size), what, "Ask for fewer")
+        codes, probabilities, rows = predictor.rank(predictor.contexts_after(sequences), k)
+        codes, probabilities = codes[rows], probabilities[rows]
         if (has_ended := have_ended(sequences, self._end)).any():
-            codes[has_ended] = self._end_code()
-        return self.alphabet_[codes]
+            ranks, end = np.arange(codes.shape[1]), self._end_code()
+            codes[has_ended] = [end, *ranks[ranks != end]][: len(ranks)]
+            probabilities[has_ended] = ranks == 0
+        return self.alphabet_[codes], probabilities
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Compute the distribution of the symbol that follows each sequence.
@@ -196,6 +229,24 @@ class SequenceModel(DensityMixin, SequenceEstimator):
         nodes = predictor.contexts_along(sequences).nodes
         return sequences.split(predictor.tree.shape.words(nodes, self.alphabet_))
 
+    def stream(self, prefix: Any = ()) -> SequenceStream:
+        """Follow one sequence as it arrives, at a constant cost for each symbol.
+
+        Parameters
+        ----------
+        prefix : sequence, default=()
+            The history so far, from the start, or its one symbol.
+
+        Returns
+        -------
+        SequenceStream
+            With ``update(symbol)`` and ``predict_proba()``. A later fit does not affect it.
+        """
+        check_is_fitted(self)
+        history = self._read_prefix(prefix)
+        have_ended(history, self._end)  # refuses an end in the middle
+        return SequenceStream(self._snapshot(), history.codes[:-1])
+
     def sample(
         self,
         n_sequences: int = 1,
@@ -227,11 +278,7 @@ class SequenceModel(DensityMixin, SequenceEstimator):
         check_is_fitted(self)
         n_sequences = check_integer("n_sequences", n_sequences, 0)
         length = check_integer("length", length, 0)
-        if not isinstance(prefix, Iterable) or (
-            isinstance(prefix, str) and prefix in set(self.alphabet_.tolist()) - {self._end}
-        ):
-            prefix = [prefix]
-        history = encode_new(read_batch([prefix]), self.alphabet_, closed=self._is_closed)
+        history = self._read_prefix(prefix)
         require_memory(
             128 * n_sequences, f"Drawing {n_sequences:,} sequences", "Draw fewer"
         )
@@ -363,6 +410,27 @@ class SequenceModel(DensityMixin, SequenceEstimator):
             other.alphabet_,
         )
 
+    @abstractmethod
+    def _check_parameters(self) -> None:
+        """Raise if a parameter is invalid."""
+
+    @abstractmethod
+    def _fit_encoded(self, sequences: Sequences, traits: Attributes) -> Self:
+        """Fit on data that has been read."""
+
+    def _snapshot(self) -> Self:
+        """A copy that shares the fit, and that a later fit does not affect."""
+        twin = object.__new__(type(self))
+        twin.__dict__ = dict(vars(self))
+        return twin
+
+    def _read_prefix(self, prefix: Any) -> Sequences:
+        if not isinstance(prefix, Iterable) or (
+            isinstance(prefix, str) and prefix in set(self.alphabet_.tolist()) - {self._end}
+        ):
+            prefix = [prefix]
+        return encode_new(read_batch([prefix]), self.alphabet_, closed=self._is_closed)
+
     def _structure(self) -> Predictor:
         """The fitted tree, predicting from its own smoothed counts."""
         if "structure" not in self._cache:
@@ -385,7 +453,7 @@ class SequenceModel(DensityMixin, SequenceEstimator):
         return sequences.weighted(check_weights(sample_weight, len(sequences)))
 
 
-class LearningModel(SequenceModel, ABC):
+class LearningModel(SequenceModel):
     """A sequence model that needs nothing but the sequences."""
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
@@ -407,12 +475,10 @@ class LearningModel(SequenceModel, ABC):
             The fitted model.
         """
         self._check_parameters()
-        sequences, traits = self._read_training(X, sample_weight)
-        return self._commit(self._learn(sequences), traits)
+        return self._fit_encoded(*self._read_training(X, sample_weight))
 
-    @abstractmethod
-    def _check_parameters(self) -> None:
-        """Raise if a parameter is invalid."""
+    def _fit_encoded(self, sequences: Sequences, traits: Attributes) -> Self:
+        return self._commit(self._learn(sequences), traits)
 
     @abstractmethod
     def _learn(self, sequences: Sequences) -> Attributes:

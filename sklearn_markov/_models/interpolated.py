@@ -6,7 +6,7 @@ import numpy as np
 
 from .._base import Attributes
 from .._encoding import Sequences
-from .._tree.interpolated.folds import distinct_sequences, hold_out
+from .._tree.interpolated.folds import hold_out
 from .._tree.interpolated.grow import unpruned_tree
 from .._tree.interpolated.learn import learn_coefficients
 from .._tree.interpolated.weights import interpolate
@@ -88,7 +88,7 @@ class InterpolatedMarkovModel(LearningModel):
         check_depth("max_depth", self.max_depth)
 
     def _learn(self, sequences: Sequences) -> Attributes:
-        distinct, n_observed = distinct_sequences(sequences)
+        distinct, n_observed = sequences.distinct()
         tree = unpruned_tree(distinct, check_depth("max_depth", self.max_depth))
         return {
             "alphabet_": sequences.alphabet,

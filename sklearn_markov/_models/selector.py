@@ -9,6 +9,7 @@ from scipy.special import softmax
 from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from .._base import Attributes
 from .._counting.likelihood import tolerance
 from .._counting.on_tree import count_on
 from .._counting.words import WordCounts, count_words
@@ -207,7 +208,11 @@ class MarkovOrderSelector(TransformerMixin, SequenceModel):
             The fitted selector.
         """
         self._check_parameters()
-        sequences, traits = self._read_training(X, sample_weight)
+        return self._fit_encoded(*self._read_training(X, sample_weight), groups)
+
+    def _fit_encoded(
+        self, sequences: Sequences, traits: Attributes, groups: Any = None
+    ) -> Self:
         data = Observations.of(sequences, self.weight_kind)
         choice = self._choose(data, groups)
         order, max_order = choice.order, len(choice.results["order"]) - 1

@@ -12,9 +12,11 @@ import numpy as np
 
 from .._counting.words import WordCounts
 from .._encoding import WeightSums, are_characters
+from .._kernels.codes import UNSEEN
 from .._kernels.evidence import MAX_CLASS_DEPTH, N_KINDS, ClassTerms
 from .._kernels.keys import Packing
 from .._kernels.mixing import N_PARTS
+from .._kernels.neighbours import Mixes
 from .._kernels.validity import are_valid_words, is_valid_tree
 from .._tree.interpolated.weights import N_FEATURES
 from .._tree.shape import Shape
@@ -325,6 +327,39 @@ def _classifier(value: Any, fit: Attributes) -> Any:
     return value
 
 
+def _fold_models(value: Any, fit: Attributes) -> list[Any]:
+    require(len(value) == len(fit["_folds"][1]) + 1, "a fold has no model")
+    return [_model(model, fit) for model in value]
+
+
+def _folds(value: Any, fit: Attributes) -> list[np.ndarray]:
+    (ranks, cuts), n_codes = value, len(fit["alphabet_"]) + UNSEEN + 1
+    require("_end" in fit, "there is no end symbol")
+    return [_array(ranks, np.int64, n_codes), _array(cuts, np.uint64, None)]
+
+
+def _reference(value: Any, fit: Attributes) -> list[Any]:
+    (starts, rows, roots, weights), log_lengths = value
+    starts = _amounts(starts, np.int32, len(fit["alphabet_"]) + 1)
+    rows, weights = _amounts(rows, np.int32, starts.max()), _amounts(weights, float, None)
+    require(rows.max() < len(weights) and weights.all(), "a sequence is out of range")
+    mixes = Mixes(starts, rows, _amounts(roots, float, len(rows)), weights)
+    return [mixes, _amounts(log_lengths, float, None)]
+
+
+def _references(value: Any, fit: Attributes) -> list[Any]:
+    require(len(value) == len(fit["estimators_"]), "a fold has no reference")
+    return [_reference(own, fit) for own in value]
+
+
+def _scales(value: Any, fit: Attributes) -> list[np.ndarray]:
+    (knots, medians, spreads), n_measures = value, len(fit["_is_used"])
+    tables = [
+        _amounts(table, float, len(knots), n_measures) for table in (medians, spreads)
+    ]
+    return [_amounts(knots, float, None), *tables]
+
+
 _INPUT = {
     "alphabet_": Field(_labels, _write_labels),
     "_is_closed": _instance(bool),
@@ -377,6 +412,17 @@ _FIELDS = {
         "_tree": Field(_tree, _write_tree),
         "_coef": Field(_mixing_coef),
         "depth_": _integer(0),
+    },
+    "MarkovImputer": {**_INPUT, "estimator_": Field(_model)},
+    "MarkovOutlierDetector": {
+        **_INPUT,
+        "offset_": _instance(Real),
+        "_folds": Field(_folds, list),
+        "estimators_": Field(_fold_models),
+        "_references": Field(_references, lambda folds: [[list(a), b] for a, b in folds]),
+        "_is_used": Field(lambda value, fit: _array(value, bool, 5)),
+        "_scales": Field(_scales, list),
+        "_calibration": Field(lambda value, fit: _array(value, float, 2, None)),
     },
     "VLMCClassifier": {
         **_CLASSIFIER,

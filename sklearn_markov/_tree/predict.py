@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._encoding import Sequences, code_dtype
-from .._kernels import sampling, scoring
+from .._kernels import ranking, sampling, scoring
 from .._kernels.automaton import nodes_at, trace
 from .._utils.checks import require_memory
 from .tree import Tree
@@ -29,7 +29,7 @@ class Predictor:
     def __init__(self, tree: Tree, weights: scoring.Interpolation) -> None:
         self.tree = tree
         has_openings = len(tree.shape.opening_nodes) > 0
-        self._scorer = scoring.build_scorer(tree.shape.automaton, weights, has_openings)
+        self.scorer = scoring.build_scorer(tree.shape.automaton, weights, has_openings)
 
     @cached_property
     def unseen_score(self) -> float:
@@ -41,7 +41,7 @@ class Predictor:
         """The log-likelihood of each sequence."""
         unseen = self.unseen_score if unseen is None else unseen
         codes, offsets = sequences.codes, sequences.offsets
-        return scoring.score_sequences(self._scorer, codes, offsets, unseen)
+        return scoring.score_sequences(self.scorer, codes, offsets, unseen)
 
     def score_positions(
         self, sequences: Sequences, unseen: float | None = None
@@ -49,19 +49,19 @@ class Predictor:
         """Log-probabilities parallel to the codes, 0 at breaks."""
         unseen = self.unseen_score if unseen is None else unseen
         codes, offsets = sequences.codes, sequences.offsets
-        return scoring.score_positions(self._scorer, codes, offsets, unseen)
+        return scoring.score_positions(self.scorer, codes, offsets, unseen)
 
     def contexts_after(self, sequences: Sequences) -> Contexts:
         """What predicts the symbol after each sequence."""
         codes, ends = sequences.codes, sequences.offsets[1:]
         nodes = nodes_at(self.tree.shape.branches, codes, ends)
-        return Contexts(nodes, scoring.are_truncated(self._scorer, nodes, codes, ends))
+        return Contexts(nodes, scoring.are_truncated(self.scorer, nodes, codes, ends))
 
     def contexts_along(self, sequences: Sequences) -> Contexts:
         """What predicts each position."""
         codes, positions = sequences.codes, np.arange(len(sequences.codes))
         nodes, _ = trace(self.tree.shape.automaton, codes)
-        return Contexts(nodes, scoring.are_truncated(self._scorer, nodes, codes, positions))
+        return Contexts(nodes, scoring.are_truncated(self.scorer, nodes, codes, positions))
 
     def distributions(self, contexts: Contexts) -> np.ndarray:
         """The distribution of the next symbol in each context, as a row."""
@@ -71,21 +71,22 @@ class Predictor:
             f"A table of {len(nodes):,} by {self.tree.size:,} probabilities",
             "Ask for fewer sequences or contexts at a time",
         )
-        return scoring.distributions(self._scorer, nodes, np.full(len(nodes), is_pooled))
+        return scoring.distributions(self.scorer, nodes, np.full(len(nodes), is_pooled))
 
     def probabilities(
         self, transitions: np.ndarray, is_pooled: np.ndarray | bool = False
     ) -> np.ndarray:
         """The probability of some of the tree's transitions."""
-        return self._scorer.probability[np.int8(is_pooled), transitions]
+        return self.scorer.probability[np.int8(is_pooled), transitions]
 
-    def most_likely(self, contexts: Contexts) -> np.ndarray:
-        """The code of the most likely symbol in each context."""
-        return self._most_likely[np.int8(contexts.is_pooled), contexts.nodes]
-
-    @cached_property
-    def _most_likely(self) -> np.ndarray:
-        return scoring.most_likely(self._scorer)
+    def rank(self, contexts: Contexts, k: int) -> ranking.Ranking:
+        """The ``k`` likeliest symbols in each context, or all if there are fewer."""
+        nodes, is_pooled = contexts
+        rows, k = np.full(len(nodes), is_pooled, np.int8), min(k, self.tree.size)
+        needs = ranking.needed_rows(self.scorer.tree, nodes, rows)
+        what = f"Ranking {k:,} symbols in {len(nodes):,} contexts"
+        require_memory(40 * k * len(needs.nodes), what, "Use a smaller k or less data")
+        return ranking.rank(self.scorer, needs, nodes, rows, k)
 
     def sample(
         self, prefix: np.ndarray, length: int, seeds: np.ndarray, end: int | None = None
@@ -117,11 +118,11 @@ class Predictor:
         self, rows: np.ndarray, spans: np.ndarray, seeds: np.ndarray, end: int | None = None
     ) -> np.ndarray:
         """Overwrite some spans of columns with draws; return where each row stopped."""
-        return sampling.redraw(self._scorer, self._cumulative, rows, spans, seeds, end)
+        return sampling.redraw(self.scorer, self._cumulative, rows, spans, seeds, end)
 
     @cached_property
     def _cumulative(self) -> sampling.Cumulative:
-        return sampling.accumulate(self._scorer)
+        return sampling.accumulate(self.scorer)
 
 
 def _batches(n_rows: int, width: int) -> Iterator[slice]:

@@ -6,12 +6,18 @@ from scipy.special import entr, rel_entr
 from .._encoding import label_codes, with_start
 from .._kernels.codes import START
 from .predict import Predictor
-from .states import StateChain, closed_states, contexts_of, with_all_followers
+from .states import (
+    StateChain,
+    closed_states,
+    contexts_of,
+    with_all_followers,
+    words_without_gaps,
+)
 
 
 def predicted_chain(predictor: Predictor, end: int | None) -> StateChain:
     """The chain that a predictor samples from."""
-    states = closed_states([_words_without_gaps(predictor)], predictor.tree.size, end)
+    states = closed_states([words_without_gaps(predictor)], predictor.tree.size, end)
     states = with_all_followers(states)
     return StateChain(states, _predictions(predictor, states.levels()).ravel(), end)
 
@@ -38,9 +44,9 @@ def divergence_rate(
         )
     size = len(alphabet)
     inward = label_codes(with_start(other_alphabet).tolist(), alphabet)
-    translated = (inward[words] for words in _words_without_gaps(other))
+    translated = (inward[words] for words in words_without_gaps(other))
     possible = [words[(words <= size + START).all(axis=1)] for words in translated]
-    states = closed_states([_words_without_gaps(source), possible], size, end)
+    states = closed_states([words_without_gaps(source), possible], size, end)
     states, levels = with_all_followers(states), states.levels()
     rows = _predictions(source, levels)
     other_rows = _predictions(other, [outward[words] for words in levels])[:, outward[:-1]]
@@ -48,11 +54,6 @@ def divergence_rate(
     visited = shares > 0
     divergences = rel_entr(rows[visited], other_rows[visited]).sum(axis=1)
     return max(float(shares[visited] @ divergences), 0.0)
-
-
-def _words_without_gaps(predictor: Predictor) -> list[np.ndarray]:
-    shape = predictor.tree.shape
-    return [words[(words <= shape.size + START).all(axis=1)] for words in shape.levels()]
 
 
 def _predictions(predictor: Predictor, levels: list[np.ndarray]) -> np.ndarray:

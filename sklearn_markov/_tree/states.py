@@ -80,6 +80,12 @@ def contexts_of(predictor: Predictor, levels: list[np.ndarray]) -> Contexts:
     return Contexts(*map(np.concatenate, zip(*parts, strict=True)))
 
 
+def words_without_gaps(predictor: Predictor) -> list[np.ndarray]:
+    """The words of a predictor's tree by depth, less those that reach a gap."""
+    shape = predictor.tree.shape
+    return [words[(words <= shape.size + START).all(axis=1)] for words in shape.levels()]
+
+
 def with_all_followers(shape: Shape) -> Shape:
     """The same nodes, each followed by every symbol."""
     _require_steps(len(shape) * shape.size)

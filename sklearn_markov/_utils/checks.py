@@ -10,6 +10,7 @@ import numpy as np
 from sklearn.utils import check_scalar
 
 MAX_DEPTH = 1_000
+MAX_RANKS = 1_000
 MAX_SURROGATES = 10_000_000
 MAX_SYMBOLS = 2_000_000_000  # positions are 32-bit
 MEMORY_VARIABLE = "SKLEARN_MARKOV_MAX_GB"

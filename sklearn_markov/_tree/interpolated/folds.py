@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._counting.on_tree import count_on
-from ..._encoding import Sequences, has_fractions
+from ..._encoding import Sequences
 from ..._kernels import mixing
 from ..._kernels.automaton import add_to_ancestors
 from ..._kernels.mixing import Steps
@@ -24,24 +24,6 @@ class HeldOut(NamedTuple):
     steps: Steps
     features: np.ndarray
     masses: np.ndarray
-
-
-def distinct_sequences(sequences: Sequences) -> tuple[Sequences, np.ndarray]:
-    """Each once, in an order that follows from its content; and how often it was observed.
-
-    Weights that are not whole are sampling weights, and are scaled to a mean of 1.
-    """
-    weights = observed = sequences.each_weight
-    if has_fractions(weights):
-        observed = weights > 0
-        weights = weights / weights[observed].mean()
-    _, rows, inverse = np.unique(sequences.content_ranks, True, True)
-    weights, observed = np.bincount(inverse, weights), np.bincount(inverse, observed)
-    is_kept = (weights > 0) & (sequences.lengths[rows] > 0)
-    distinct = sequences.take(rows[is_kept])
-    return distinct.weighted(None if (weights == 1).all() else weights[is_kept]), observed[
-        is_kept
-    ]
 
 
 def hold_out(tree: Tree, sequences: Sequences, n_observed: np.ndarray) -> HeldOut:

@@ -28,9 +28,8 @@ def unpruned_tree(sequences: Sequences, max_depth: int | None) -> Tree:
     has_openings = fit_chain(count_words(sequences, 1), 1).openings is not None
     n_nodes = words.n_contexts().cumsum()
     if max_depth is None:
-        budgets = np.clip(
-            np.array([0.5, 2]) * len(sequences.codes), _FEW_NODES, _MOST_NODES
-        )
+        budget = np.clip(2 * len(sequences.codes), _FEW_NODES, _MOST_NODES)
+        budgets = max(budget / 4, _FEW_NODES), budget
         shallow, max_depth = (np.searchsorted(n_nodes, budgets, "right") - 1).tolist()
         tree = _grown(words, shallow, has_openings)
         if shallow == max_depth or not _is_still_gaining(tree):

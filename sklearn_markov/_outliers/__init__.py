@@ -1,0 +1,1 @@
+"""Finding the sequences that are unlike the others."""
