@@ -12,7 +12,8 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import cross_val_score
 
-from sklearn_markov import VLMC, BayesianContextTree, MarkovChain
+from sklearn_markov import VLMC, InterpolatedMarkovModel, MarkovChain
+from sklearn_markov.metrics import next_symbol_scorer
 from sklearn_markov.preprocessing import sequences_from_events
 
 shop = VLMC.from_contexts(
@@ -40,13 +41,23 @@ log.head()
 # learns how visits open and, given a name for that, where they end.
 visits = sequences_from_events(log, by="visit", event="event", time="time")
 
-for make in (MarkovChain, VLMC, BayesianContextTree):
-    model = make(end="leave")
+for model in (MarkovChain(end="leave"), InterpolatedMarkovModel(end="leave")):
     perplexity = np.exp(-cross_val_score(model, visits).mean())
-    print(f"{model!r:32} held-out perplexity {perplexity:.3f}")
+    accuracy = cross_val_score(model, visits, scoring=next_symbol_scorer()).mean()
+    print(f"{model!r:38} perplexity {perplexity:.3f}, accuracy {accuracy:.1%}")
 
 # %%
-model = VLMC(end="leave").fit(visits)
+# A stream follows a visit as it happens.
+model = InterpolatedMarkovModel(end="leave").fit(visits)
+stream = model.stream()
+for event in ["home", "offer", "cart", "pay"]:
+    chance = np.exp(stream.update(event))
+    print(
+        f"{event:6} had {chance:4.0%}; next:",
+        model.alphabet_[stream.predict_proba().argmax()],
+    )
+
+# %%
 histories = [[], ["home", "search", "cart"], ["home", "offer", "cart"]]
 chances = pd.DataFrame(
     model.predict_proba(histories),
