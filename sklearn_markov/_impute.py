@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
+from narwhals import dependencies
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import Bunch
@@ -141,13 +142,9 @@ class MarkovImputer(TransformerMixin, ModelBased):
         batch, filling, rows, places = self._fill(X, task)
         symbols = Numbered.of(filling.codes, self.alphabet_.tolist())
         filled = with_filled(X, batch, batch.bounds[rows] + places, symbols)
-        if self._output_kind() == "default" or batch.is_table:
-            return filled
-        held = [
-            row if isinstance(row, str) else list(row)
-            for row in read_rows(filled, allow_bare=False)[0]
-        ]
-        return held if hasattr(self, "n_features_in_") else [[row] for row in held]
+        return (
+            filled if self._output_kind() == "default" else self._as_columns(filled, batch)
+        )
 
     def gap_probabilities(self, X: Any) -> Bunch:
         """Compute the distribution of each missing symbol, given all the known ones.
@@ -187,6 +184,23 @@ class MarkovImputer(TransformerMixin, ModelBased):
 
     def _default_model(self) -> SequenceModel:
         return VLMC()
+
+    def _as_columns(self, filled: Any, batch: Batch) -> Any:
+        """Rows with the columns of ``get_feature_names_out``, for ``set_output``."""
+        rows, width = (
+            read_rows(filled, allow_bare=False)[0],
+            getattr(self, "n_features_in_", 0),
+        )
+        if not width:
+            return [[row if isinstance(row, str) else list(row)] for row in rows]
+        if batch.width != width:
+            raise ValueError(
+                f"set_output asks for a table of {width} columns, as in fit, but X has "
+                'rows of other lengths. Use set_output(transform="default").'
+            )
+        if self._output_kind() == "pandas" and dependencies.is_pandas_dataframe(filled):
+            return filled
+        return rows.tolist() if isinstance(rows, np.ndarray) else list(map(list, rows))
 
     def _fill(self, X: Any, task: int) -> tuple[Batch, Filling, np.ndarray, np.ndarray]:
         """Also returns the sequence of each gap, and its place there."""

@@ -196,3 +196,19 @@ def test_both_sides_beat_the_left_on_a_real_panel(shared):
     left = np.array(imputer.estimator_.predict_proba_positions(padded))[:, :-1]
     assert ours < -np.log(left[is_hidden][is_truth]).mean() - 0.03
     assert imputer.transform(holes).notna().all(axis=None)
+
+
+@pytest.mark.parametrize("output", ["pandas", "polars"])
+@pytest.mark.parametrize(
+    "name", ["objects", "frame", "series", "polars", "arrow", "events"]
+)
+def test_set_output_takes_any_container(name, output):
+    pytest.importorskip(output)
+    imputer = MarkovImputer(MarkovChain()).set_output(transform=output)
+    filled = imputer.fit(CONTAINERS[name](WHOLE), sample_weight=[9, 9]).transform(
+        CONTAINERS[name](HOLES)
+    )
+    assert type(filled).__module__.startswith(output)
+    assert np.array(filled.to_numpy().tolist()).reshape(2, 3).tolist() == WHOLE
+    with pytest.raises(ValueError, match="rows of other lengths"):
+        imputer.fit(WHOLE).transform([["a", None]])

@@ -1,5 +1,7 @@
 """The interpolated model: its kernels against naive twins, and its held-out loss."""
 
+import pickle
+
 import corpora
 import naive
 import numpy as np
@@ -75,6 +77,13 @@ def test_weights_are_repeats_in_any_order(X, data):
     first, second = (np.vstack(m.predict_proba_positions(X)) for m in models)
     np.testing.assert_allclose(first, second, rtol=1e-4)
     np.testing.assert_allclose(first.sum(axis=1), 1)
+
+
+@given(naive.samples(), st.sampled_from([0, 1, 3, "auto"]), st.sampled_from([None, 9]))
+def test_every_fit_can_be_stored(X, depth, end):
+    model = InterpolatedMarkovModel(depth, end=end).fit(X * 20)
+    assert pickle.loads(pickle.dumps(model)).score(X) == model.score(X)
+    assert model.depth_ == len(model.contexts_[-1])
 
 
 def test_the_shared_interface():

@@ -108,6 +108,12 @@ def test_three_sequences_are_enough(X):
     assert (MarkovOutlierDetector(MarkovChain()).fit(X).pvalues(X) >= 0.25).all()
 
 
+def test_a_gap_is_no_fault():
+    detector = MarkovOutlierDetector().fit(["o" + "r" * n + "c" for n in range(1, 6)] * 40)
+    assert detector.pvalues([["o", "r", None, "c"]]) > 0.2
+    assert detector.explain(["okc"])[0].reason == "step"
+
+
 def test_measures_can_be_left_out():
     X, short = sessions(40, 0), ["orsws"]
     detector = MarkovOutlierDetector(MarkovChain())

@@ -117,7 +117,7 @@ def _summarise(
         gain, depth = max(gain + total * narrowing, 0.0), 1.0 * tree.depth[node]
         amounts = (total, spread, variety, narrowing, depth, gain, sums.varieties[parent])
         for row, amount in enumerate(amounts):
-            summaries[row, i] = amount
+            summaries[row, i] = min(amount, 1e30)  # in single precision
         summaries[7, i], summaries[8, i] = once / variety, tree.symbol[node] == tree.size
 
 

@@ -26,6 +26,8 @@ class InterpolatedMarkovModel(LearningModel):
     The model holds every passage of its training data of up to ``depth_ + 1`` symbols,
     and longer ones can be rebuilt from those. Treat a stored model as you treat the data.
 
+    Weights that are not all whole numbers are sampling weights: their scale has no effect.
+
     Parameters
     ----------
     max_depth : int or "auto", default="auto"
@@ -90,11 +92,14 @@ class InterpolatedMarkovModel(LearningModel):
     def _learn(self, sequences: Sequences) -> Attributes:
         distinct, n_observed = sequences.distinct()
         tree = unpruned_tree(distinct, check_depth("max_depth", self.max_depth))
+        shape, seen = tree.shape, tree.shape.seen_symbols
+        followed = shape.symbol[1 : shape.first_node_at(2)] if len(tree) > 1 else seen
         return {
+            "_terminal": np.setdiff1d(seen, followed).astype(np.int64),
             "alphabet_": sequences.alphabet,
             "_tree": tree,
             "_coef": learn_coefficients(hold_out(tree, distinct, n_observed), tree.size),
-            "depth_": int(tree.shape.depth[-1]),
+            "depth_": int(shape.depth[shape.context_nodes[-1]]),
         }
 
     def _structure(self) -> Predictor:

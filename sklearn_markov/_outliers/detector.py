@@ -1,6 +1,7 @@
 """The outlier detector."""
 
 from collections.abc import Collection
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -11,13 +12,14 @@ from .._encoding import Sequences
 from .._models.base import SequenceModel
 from .._models.interpolated import InterpolatedMarkovModel
 from .._models.meta import ModelBased
-from .._utils.checks import check_choice, check_fraction
+from .._utils.checks import check_choice
 from .folds import N_FOLDS, Folds, without
 from .measures import END, MEASURES, STEP, Reference
 from .panel import Panel
 from .scales import Scales, oddness, tail_shares, threshold
 
 _END = "(end)"
+_REASONS = ("step", "end", "length", "mix", "mean")  # the most specific first
 
 
 class MarkovOutlierDetector(OutlierMixin, ModelBased):
@@ -92,7 +94,8 @@ class MarkovOutlierDetector(OutlierMixin, ModelBased):
         y : None
             Ignored.
         sample_weight : array-like of shape (n_sequences,), default=None
-            How many times each sequence counts.
+            How many times each sequence counts, if all are whole numbers; otherwise,
+            sampling weights.
 
         Returns
         -------
@@ -205,12 +208,12 @@ class MarkovOutlierDetector(OutlierMixin, ModelBased):
         Returns
         -------
         list of Bunch
-            For each sequence: its ``pvalue``; the ``measures`` by name, on a scale where 0
-            is typical and a tenth of normal sequences pass 1; the ``reason``, which is the
-            name of the largest, or None if none passes 1; the ``surprise`` (minus the
-            log-probability) of each symbol and then of the end; and the ``positions`` at
-            which that passes 1 on the same scale, worst first. A position equal to the
-            length of the sequence is its end.
+            For each sequence: its ``pvalue``; the ``measures`` by name, on a scale where
+            0 is typical and at most a tenth of normal sequences pass 1; the ``reason``,
+            which is the most specific of the largest, or None if none passes 1; the
+            ``surprise`` (minus the log-probability) of each symbol and then of the end;
+            and the ``positions`` at which that passes 1 on the same scale, worst first.
+            A position equal to the length of the sequence is its end.
         """
         sequences = self._read_new(X)
         values, surprise = self._panel().measure(sequences)
@@ -229,14 +232,15 @@ class MarkovOutlierDetector(OutlierMixin, ModelBased):
 
     def _check_parameters(self) -> np.ndarray:
         """Also returns which measures are used."""
-        if check_fraction("contamination", self.contamination) > 0.5:
+        share, names = self.contamination, self.measures
+        if not (isinstance(share, Real) and 0 < float(share) <= 0.5):
             raise ValueError(
-                f"contamination must be at most 0.5, got {self.contamination}."
+                f"contamination must be above 0 and at most 0.5, got {share!r}."
             )
-        names = self.measures
         if isinstance(names, str) or not isinstance(names, Collection) or not len(names):
-            names = MEASURES if isinstance(names, str) and names == "all" else [names]
-        return np.isin(MEASURES, [check_choice("measures", x, MEASURES) for x in names])
+            names = [names]
+        names = [check_choice("measures", name, ("all", *MEASURES)) for name in names]
+        return np.isin(MEASURES, names) | ("all" in names)
 
     def _default_model(self) -> SequenceModel:
         return InterpolatedMarkovModel()
@@ -269,10 +273,10 @@ def _explanation(
     positions = np.flatnonzero(
         np.append(surprise[:-1] > limits[STEP], surprise[-1] > limits[END])
     )
-    reason = max(measures, key=measures.__getitem__)
+    least = max(max(measures.values()) / 2, 1)
     return Bunch(
         pvalue=pvalue,
-        reason=reason if measures[reason] > 1 else None,
+        reason=next((name for name in _REASONS if measures.get(name, 0) > least), None),
         measures=measures,
         positions=positions[np.argsort(-surprise[positions], kind="stable")],
         surprise=surprise,

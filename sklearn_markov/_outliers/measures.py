@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from .._encoding import Sequences
-from .._kernels.codes import UNSEEN
+from .._kernels.codes import GAP, UNSEEN
 from .._kernels.neighbours import Mixes, mix_distances
 from .._tree.predict import Predictor
 
@@ -52,7 +52,10 @@ def surprises(predictor: Predictor, sequences: Sequences, is_closed: bool) -> np
         is_lacking = ~np.isin(codes, predictor.tree.shape.seen_symbols)
         codes[is_lacking & (codes < sequences.size)] = sequences.size + UNSEEN
         sequences = replace(sequences, codes=codes[sequences.codes])
-    return np.minimum(0.0 - predictor.score_positions(sequences), _MOST_SURPRISE)
+    surprise = np.minimum(0.0 - predictor.score_positions(sequences), _MOST_SURPRISE)
+    codes = sequences.codes  # just after a gap, any known symbol may be the right one
+    surprise[1:][(codes[:-1] == sequences.size + GAP) & (codes[1:] < sequences.size)] = 0
+    return surprise
 
 
 def measure(sequences: Sequences, surprise: np.ndarray, reference: Reference) -> np.ndarray:
@@ -68,6 +71,10 @@ def measure(sequences: Sequences, surprise: np.ndarray, reference: Reference) ->
     values[:, MIX] = mix_distances(
         reference.mixes, next(indices), next(indices), roots.data
     )
+    known = sequences.lengths / (np.diff(sequences.offsets) - 1)
+    values[:, MIX] -= np.minimum(
+        values[:, MIX], np.sqrt(1 - known)
+    )  # that gaps may explain
     values[:, LENGTH] = _distances_to_lengths(log_lengths(sequences), reference.log_lengths)
     return values
 

@@ -410,6 +410,7 @@ _FIELDS = {
     "InterpolatedMarkovModel": {
         **_INPUT,
         "_tree": Field(_tree, _write_tree),
+        "_terminal": Field(_codes),
         "_coef": Field(_mixing_coef),
         "depth_": _integer(0),
     },

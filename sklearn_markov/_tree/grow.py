@@ -74,14 +74,17 @@ class Growth:
             starts=starts,
             followers=counts.indices.astype(np.int32, copy=False),
         )
-        return Tree(shape, counts.data, self._first_counts()[shape.seen_symbols])
+        first_counts = self._first_counts(shape.symbol[1 : shape.first_node_at(2)])
+        return Tree(shape, counts.data, first_counts[shape.seen_symbols])
 
-    def _first_counts(self) -> np.ndarray:
+    def _first_counts(self, children: np.ndarray) -> np.ndarray:
+        """The symbols straight after the breaks that are not among the root's children."""
         counts = np.zeros(self.size)
         top = self.nodes[: self.size + 4]
         for node in top[(top["depth"] == 1) & (top["symbol"] >= self.size)]:
-            transitions = self.transitions[node["start"] : node["end"]]
-            counts[transitions["symbol"]] += transitions["count"]
+            if node["symbol"] not in children[-2:]:
+                transitions = self.transitions[node["start"] : node["end"]]
+                counts[transitions["symbol"]] += transitions["count"]
         return counts
 
 

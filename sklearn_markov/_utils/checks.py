@@ -45,9 +45,9 @@ def check_integer(name: str, value: Any, low: int, high: int | None = None) -> i
 
 def check_depth(name: str, value: Any) -> int | None:
     """Return a depth within the limit, or None for ``"auto"``."""
-    if not isinstance(value, str):
+    if isinstance(value, Real):
         return check_integer(name, value, 0, MAX_DEPTH)
-    if value != "auto":
+    if not isinstance(value, str) or value != "auto":
         raise ValueError(f"{name} must be an integer or 'auto', got {value!r}.")
     return None
 
