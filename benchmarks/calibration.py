@@ -1,6 +1,6 @@
 """Measure how often the tests reject a true null, and the selector finds the order.
 
-    python benchmarks/calibration.py [sizes] [weights] [homogeneity] [selection]
+    python benchmarks/calibration.py [sizes] [weights] [homogeneity] [selection] [intervals]
 
 Every run is seeded. The exit status is 1 if a test rejects too often.
 """
@@ -9,13 +9,14 @@ import argparse
 import sys
 import warnings
 from functools import partial
+from itertools import product
 
 import numpy as np
 from joblib import Parallel, delayed
 
-from sklearn_markov import MarkovOrderSelector
+from sklearn_markov import VLMC, BayesianContextTree, MarkovOrderSelector
 from sklearn_markov.datasets import make_markov_chain
-from sklearn_markov.stats import homogeneity_test, order_test
+from sklearn_markov.stats import goodness_of_fit, homogeneity_test, order_test
 
 LEVEL, LARGEST_SIZE, LARGEST_UNEVEN = 0.05, 0.075, 0.10
 N_SURROGATES = 39
@@ -272,8 +273,42 @@ def report_selection(n_chains, parallel):
         print_row(name, np.mean(list(rows), axis=0))
 
 
+def small_tree(n_symbols, concentration, rng):
+    contexts, words = {}, [()]
+    while words:
+        word = words.pop()
+        if not word or (len(word) < 3 and rng.random() < 1 / n_symbols):
+            words += [(symbol, *word) for symbol in range(n_symbols)]
+        else:
+            contexts[word] = rng.dirichlet(np.full(n_symbols, concentration))
+    return VLMC.from_contexts(contexts, alphabet=range(n_symbols))
+
+
+def covers_and_rejects(n_symbols, concentration, length, seed):
+    """For a 90% interval of the entropy rate, and the fit of the true tree."""
+    source = small_tree(n_symbols, concentration, np.random.default_rng(seed))
+    X = source.sample(1, length, seed)
+    posterior = BayesianContextTree(5, alphabet=range(n_symbols)).fit(X)
+    rates = [model.entropy_rate() for model in posterior.sample_models(19, seed)]
+    chosen = VLMC(method="ctm").fit(X)
+    rejects = (
+        goodness_of_fit(source, X, n_surrogates=N_SURROGATES, random_state=seed).pvalue
+        <= LEVEL
+    )
+    is_found = set(chosen.contexts_) == set(source.contexts_)
+    covers = min(rates) < source.entropy_rate() < max(rates)
+    return covers, rejects, rejects if is_found else np.nan
+
+
+def report_intervals(n_runs, parallel):
+    print("symbols, concentration, length: coverage; rejections, also when selected")
+    for case in product((2, 3, 4), (0.5, 1), (2_000, 10_000)):
+        runs = parallel(delayed(covers_and_rejects)(*case, seed) for seed in range(n_runs))
+        print(case, np.nanmean(list(runs), axis=0).round(3), flush=True)
+
+
 def main():
-    everything = ["sizes", "weights", "homogeneity", "selection"]
+    everything = ["sizes", "weights", "homogeneity", "selection", "intervals"]
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("parts", nargs="*", help=f"any of {everything}; default: all")
     parser.add_argument("--runs", type=int, default=2000, help="for each size")
@@ -299,6 +334,8 @@ def main():
         uneven = report(homogeneity_test_rejects, UNEVEN, columns)[0]
     if "selection" in parts:
         report_selection(options.chains, parallel)
+    if "intervals" in parts:
+        report_intervals(options.chains, parallel)
     return int(max(sizes) > LARGEST_SIZE or uneven > LARGEST_UNEVEN)
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_matrix
 
 from sklearn_markov import VLMC
 from sklearn_markov.datasets import fetch_bosque, fetch_portuguese_rhythm
@@ -90,3 +91,12 @@ def read_sequences(path):
             return split_sequence("".join("".join(lines).split()), 10), None
     has_tokens = sum(" " in line for line in lines) > len(lines) / 2
     return [line.split() for line in lines] if has_tokens else lines, None
+
+
+def sparse_chain(n_states, seed):
+    """A matrix with about 10 random followers a state, one of them on a ring."""
+    generator, states = np.random.default_rng(seed), np.arange(n_states)
+    targets = generator.integers(n_states, size=(n_states, 10))
+    targets[:, 0] = np.roll(states, 1)
+    chances = generator.dirichlet(np.ones(10), n_states).ravel()
+    return csr_matrix((chances, (states.repeat(10), targets.ravel())), (n_states, n_states))

@@ -73,6 +73,9 @@ def cases(seed, bosque_tables):
          tasks.pearson, "markovchain", "chi2", 200, 1e-9),
         ("VLMCClassifier on Bosque", bosque, tasks.classifier, *svm, 10, 0.1),
         ("VLMCClassifierCV on Bosque", bosque, tasks.calibrated_classifier, *svm, 2, 0.1),
+        ("Stationary shares and passage times: 2,000",
+         partial(inputs.sparse_chain, 2_000, seed),
+         tasks.chain_analysis, "deeptime", tasks.deeptime_analysis, 2, 1e-9),
     ]  # fmt: skip
     return [Case(*row) for row in rows]
 

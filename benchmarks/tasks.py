@@ -12,7 +12,14 @@ from sklearn.model_selection import StratifiedKFold
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
-from sklearn_markov import VLMC, BayesianContextTree, VLMCClassifier, VLMCClassifierCV
+from sklearn_markov import (
+    VLMC,
+    BayesianContextTree,
+    MarkovChain,
+    VLMCClassifier,
+    VLMCClassifierCV,
+    analysis,
+)
 from sklearn_markov.stats import make_surrogates, order_test
 
 DEPTH = 10
@@ -157,3 +164,24 @@ def svm(data):
         analyzer="char", ngram_range=(1, 5), sublinear_tf=True, lowercase=False
     )
     return classify(data, make_pipeline(words, LinearSVC()))
+
+
+def chain_analysis(matrix):
+    def call():
+        model = MarkovChain.from_matrix(matrix)
+        times = analysis.first_passage(model, states, 0).mean_steps
+        return analysis.stationary_distribution(model), times
+
+    states = np.arange(matrix.shape[0])[:, np.newaxis]
+    return call, lambda results: results[0] @ results[1]
+
+
+def deeptime_analysis(matrix):
+    """On a dense matrix, where it is faster at this size; quantecon is slower still."""
+    from deeptime.markov.tools.analysis import mfpt, stationary_distribution
+
+    def call():
+        return stationary_distribution(dense, check_inputs=False), mfpt(dense, 0)
+
+    dense = matrix.toarray()
+    return call, lambda results: results[0] @ results[1]

@@ -7,7 +7,7 @@ from ._classify.calibrated import VLMCClassifierCV
 from ._classify.encoder import MarkovTargetEncoder
 from ._classify.generative import VLMCClassifier
 from ._encoding import START
-from ._export import export_graphviz, export_text
+from ._export import export_chain_graphviz, export_graphviz, export_text
 from ._impute import MarkovImputer
 from ._models.bayesian import BayesianContextTree
 from ._models.chain import MarkovChain
@@ -34,6 +34,7 @@ __all__ = [
     "SequenceStream",
     "VLMCClassifier",
     "VLMCClassifierCV",
+    "export_chain_graphviz",
     "export_graphviz",
     "export_text",
     "merge_models",
@@ -44,9 +45,14 @@ publish(__name__, InterpolatedMarkovModel, SequenceStream)
 publish(__name__, MarkovOutlierDetector, MarkovImputer)
 publish(__name__, VLMCClassifier, VLMCClassifierCV, MarkovTargetEncoder)
 
+_MODULES = (
+    *("analysis", "datasets", "metrics", "model_selection"),
+    *("plotting", "preprocessing", "stats"),
+)
+
 
 def __getattr__(name: str) -> Any:
     """Import the public modules on first use."""
-    if name in ("datasets", "metrics", "model_selection", "plotting", "preprocessing"):
+    if name in _MODULES:
         return import_module(f".{name}", __name__)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

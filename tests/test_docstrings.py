@@ -10,6 +10,7 @@ pytestmark = pytest.mark.compiled
 
 MODULES = [
     "",
+    ".analysis",
     ".datasets",
     ".metrics",
     ".model_selection",

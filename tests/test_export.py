@@ -14,6 +14,7 @@ from sklearn_markov import (
     MarkovChain,
     MarkovOrderSelector,
     VLMCClassifier,
+    export_chain_graphviz,
     export_graphviz,
     export_text,
 )
@@ -133,3 +134,25 @@ def test_bad_input(export, awkward):
     for name in ("max_contexts", "max_depth", "max_symbols", "decimals"):
         with pytest.raises(ValueError, match=name):
             export(awkward, **{name: -1})
+
+
+def test_a_chain_as_a_graph():
+    source = export_chain_graphviz(MarkovChain(end='"').fit(["ab", "ab", "ab", "b"]))
+    names = dict(re.findall(r'^  (\d+) \[label="(.*)"', source, re.MULTILINE))
+    steps = re.findall(r'(\d+) -> (\d+) \[label=" (\S+) "', source)
+    assert {(names[a], names[b], float(p)) for a, b, p in steps} == {
+        ("(start)", "a", 0.75),
+        ("(start)", "b", 0.25),
+        ("a", "b", 1),
+        ("b", '\\"', 1),
+    }
+    assert source.count("peripheries=2") == 1
+
+
+def test_a_large_chain_keeps_a_way_into_each_state():
+    source = export_chain_graphviz(
+        MarkovChain().fit(make_markov_chain(1, 20_000, n_symbols=150, random_state=0))
+    )
+    targets = re.findall(r"-> (\d+)", source)
+    assert (len(targets), len(set(targets))) == (120, 100)
+    assert "Main part only" in source

@@ -8,7 +8,13 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.integrate import trapezoid
 
-from sklearn_markov import VLMC, MarkovChain, MarkovOrderSelector, VLMCClassifier
+from sklearn_markov import (
+    VLMC,
+    BayesianContextTree,
+    MarkovChain,
+    MarkovOrderSelector,
+    VLMCClassifier,
+)
 from sklearn_markov.datasets import make_markov_chain
 from sklearn_markov.plotting import (
     ContextTreeDisplay,
@@ -16,6 +22,7 @@ from sklearn_markov.plotting import (
     EvidenceDisplay,
     NullDistributionDisplay,
     OrderSelectionDisplay,
+    TransitionMatrixDisplay,
     TreeComparisonDisplay,
 )
 from sklearn_markov.stats import homogeneity_test, order_test
@@ -261,3 +268,61 @@ def test_a_branch_that_the_smaller_group_could_not_find_is_no_difference():
         assert ("only many" in key) == is_difference
         assert ("too little data to compare" in key) != is_difference
         assert {"many: n = 50,000.", f"few: n = {length:,}."} <= set(key)
+
+
+@pytest.mark.parametrize("n_symbols", [5, 100, 300])
+def test_heat_maps_name_each_state_without_overlap(n_symbols):
+    model = MarkovChain().fit(np.random.default_rng(0).integers(n_symbols, size=(1, 9_000)))
+    display = TransitionMatrixDisplay.from_estimator(model)
+    display.figure_.canvas.draw()
+    assert display.is_truncated == (n_symbols > 100)
+    kept = np.array(display.rows, int)
+    assert_allclose(display.matrix, model.transition_matrix_[np.ix_(kept, kept)])
+    assert len(display.ax_.texts) == (25 if n_symbols == 5 else 0)
+    for labels in (display.ax_.get_xticklabels(), display.ax_.get_yticklabels()):
+        boxes = [label.get_window_extent().padded(-1) for label in labels]
+        assert len(boxes) == len(kept)
+        assert not any(map(lambda a, b: a.overlaps(b), boxes, boxes[1:]))
+
+
+def test_a_heat_map_keeps_symbols_as_text():
+    model = MarkovChain(alphabet=AWKWARD).fit([AWKWARD * 2])
+    display = TransitionMatrixDisplay.from_estimator(model, colorbar=False)
+    display.figure_.canvas.draw()
+    assert strings(display.ax_.get_xticklabels()) == VISIBLE
+
+
+@pytest.mark.parametrize(
+    "colors", [{"a": "#1b9e77", "b": "#d95f02"}, ["#1b9e77", "#d95f02"], "Dark2"]
+)
+def test_trees_take_colours_and_labels(colors):
+    model = MarkovChain().fit(["aab" * 9])
+    display = ContextTreeDisplay.from_estimator(model, colors=colors, labels={"a": "$x$ y"})
+    assert strings(display.labels_) == ["$x$ y", "b"]
+    assert_allclose(display.ax_.collections[0].get_facecolor()[0, :3] * 255, [27, 158, 119])
+    assert display.figure_.get_figheight() < 2  # no blank space under two rows
+    assert_legible(display)
+
+
+def test_a_row_with_no_data_is_faded():
+    display = ContextTreeDisplay.from_estimator(
+        BayesianContextTree().fit(["aab" * 99 + "c"])
+    )
+    is_faded = [bar.get_alpha() < 1 for bar in display.ax_.collections]
+    assert is_faded == ["c" in text for text in strings(display.labels_)]
+    assert "Faded: no data." in strings(display.ax_.texts)
+
+
+def test_each_entropy_is_shown_against_its_magnified_band():
+    selector = MarkovOrderSelector(max_order=4, random_state=0).fit(X)
+    inside, below = OrderSelectionDisplay.from_estimator(selector).zoom_.lines
+    assert np.isfinite(below.get_ydata()[1])
+    assert np.abs(inside.get_ydata()[2:]).max() < 1.5
+
+
+def test_cumulative_surprise_is_centred():
+    model = MarkovChain().fit(["ab" * 50 + "bb"])
+    display = EvidenceDisplay.from_estimator(model, ["ababbbabab"], cumulative=True)
+    totals = sum(patch.get_data().values for patch in display.ax_.patches)
+    assert totals[-1] == pytest.approx(0)
+    assert (totals.argmin(), totals.argmax()) == (3, 5)

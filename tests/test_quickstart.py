@@ -77,3 +77,10 @@ def test_prints_on_a_console_that_lacks_a_letter(run, tmp_path, monkeypatch, enc
     monkeypatch.setattr("sys.stdout", console)
     run(save(tmp_path / "table.csv", rows))
     assert rb"\u2192 \u0151" in console.buffer.getvalue()
+
+
+def test_the_help_desk_example(shared, monkeypatch, capsys):
+    monkeypatch.setattr("sys.argv", ["", str(shared / "data/tasks/helpdesk.csv")])
+    monkeypatch.setattr("matplotlib.pyplot.show", lambda: None)
+    runpy.run_path(str(Path(__file__).parents[1] / "examples" / "helpdesk.py"))
+    assert "of tickets: 1 8 6 end" in capsys.readouterr().out

@@ -128,7 +128,7 @@ def export_graphviz(
     lines = [
         "digraph ContextTree {",
         "  rankdir=LR;",
-        f"  graph [label={_quoted(_heading(outline))}, labelloc=t, fontname=Helvetica];",
+        f"  graph [label={quoted(_heading(outline))}, labelloc=t, fontname=Helvetica];",
         '  node [shape=box, fillcolor="#e3eef8", fontname=Helvetica];',
         "  edge [fontname=Helvetica];",
     ]
@@ -136,10 +136,10 @@ def export_graphviz(
     for branch, (title, chances) in _describe(outline, max_symbols, decimals).items():
         style = "rounded" + ",filled" * branch.is_context
         style += ",dashed" if branch.n_hidden else ""
-        label = _quoted(title + chances)
+        label = quoted(title + chances)
         lines.append(f'  {ids[branch]} [label={label}, style="{style}"];')
         if branch.parent:
-            older = _quoted([outline.names[branch.word[0]]])
+            older = quoted([outline.names[branch.word[0]]])
             lines.append(f"  {ids[branch.parent]} -> {ids[branch]} [label={older}];")
     return "\n".join([*lines, "}"])
 
@@ -189,7 +189,7 @@ def _describe(
     return described
 
 
-def _quoted(lines: list[str]) -> str:
+def quoted(lines: list[str]) -> str:
     """Graphviz reads backslash escapes and HTML entities even in plain labels."""
     escapes = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;"})
     return '"' + "\\n".join(line.translate(escapes) for line in lines) + '"'

@@ -2,7 +2,7 @@
 
 import heapq
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 from typing import Any
@@ -13,7 +13,7 @@ from .._encoding import label_codes, union_of_alphabets, with_start
 from .._models.base import SequenceModel
 from .._tree.predict import Contexts
 from .._utils.checks import check_integer
-from .names import symbol_names
+from .names import symbol_names, visible
 
 ABSENT = -1
 _SYMBOLS_AT_EACH_END = 10
@@ -45,11 +45,14 @@ class Outline:
         models: Sequence[SequenceModel],
         max_contexts: int | None,
         max_depth: int | None,
+        namer: Callable[[Any], Any] | None = None,
     ) -> None:
         self.models, self.trees = models, [model._tree for model in models]
         alphabet = union_of_alphabets([model.alphabet_ for model in models])
-        self.size = len(alphabet)
+        self.size, self.symbols = len(alphabet), alphabet.tolist()
         self.names = symbol_names(with_start(alphabet))
+        if namer is not None:
+            self.names[:-1] = [visible(namer(x), allow_spaces=True) for x in self.symbols]
         self._codes = [
             label_codes(with_start(m.alphabet_).tolist(), alphabet) for m in models
         ]
@@ -80,10 +83,18 @@ class Outline:
 
     def counts(self, branches: Sequence[Branch]) -> np.ndarray:
         """How often each word of the first tree is in use; if it is cut, how often seen."""
-        tree, nodes = self.trees[0], [branch.nodes[0] for branch in branches]
-        is_cut = [branch.n_hidden > 0 for branch in branches]
-        in_use = tree.shape.sum_by_node(tree.counts_in_use)
-        return np.where(is_cut, tree.totals[nodes], in_use[nodes])
+        return np.array([self._count(0, branch) for branch in branches])
+
+    def lacks_data(self, k: int, branch: Branch) -> bool:
+        """Whether tree ``k`` has a word, but never used it."""
+        return not (
+            branch.nodes[k] == ABSENT or self.trees[k].is_stated or self._count(k, branch)
+        )
+
+    def _count(self, k: int, branch: Branch) -> float:
+        tree, node = self.trees[k], branch.nodes[k]
+        counts = tree.counts if branch.n_hidden else tree.counts_in_use
+        return float(counts[slice(*tree.shape.starts[node : node + 2])].sum())
 
     def distributions(self, k: int, branches: Sequence[Branch]) -> np.ndarray:
         """What tree ``k`` predicts after each word, over the symbols of all trees."""

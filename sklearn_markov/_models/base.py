@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import DensityMixin
+from sklearn.utils import Bunch
 from sklearn.utils.validation import check_is_fitted
 
 from .._base import Attributes, SequenceEstimator, innermost
@@ -26,6 +27,7 @@ from .._encoding import (
 )
 from .._tree.fit import FittedTree
 from .._tree.grow import Source
+from .._tree.observed import Steps
 from .._tree.predict import Predictor
 from .._tree.rates import divergence_rate, entropy_rate
 from .._tree.smooth import smooth
@@ -445,6 +447,16 @@ class SequenceModel(DensityMixin, SequenceEstimator, ABC):
         """The chain that describes the data."""
         return observed_chain(self._tree, self._terminal, self._end_code())
 
+    def _steps(self, *, by_symbol: bool = False, has_gaps: bool = False) -> Steps:
+        """The steps of the observed frequencies, in which the end absorbs."""
+        if (key := f"steps {by_symbol} {has_gaps}") not in self._cache:
+            ends = [] if self._end is None else [self._end_code()]
+            absorbing = np.union1d(self._terminal, np.array(ends, np.int64))
+            self._cache[key] = Steps.of(
+                self._tree, absorbing, by_symbol=by_symbol, has_gaps=has_gaps
+            )
+        return self._cache[key]
+
     def _end_code(self) -> int | None:
         return end_code(self._end, self.alphabet_)
 
@@ -527,7 +539,9 @@ def _describe_source(source: Source | None, tree: Tree) -> Attributes:
 
 
 def as_sequence_model(estimator: Any) -> SequenceModel:
-    """A fitted model, or the one in a selector, a search or a pipeline."""
+    """A fitted model, or the one in a selector, a search, a pipeline or a top tree."""
+    if isinstance(estimator, Bunch) and "log_posterior" in estimator:
+        return estimator.model
     check_is_fitted(estimator)
     model, _ = innermost(estimator)
     model = getattr(model, "best_estimator_", model)

@@ -1,6 +1,8 @@
 """The Bayesian context tree."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from numbers import Real
 from typing import Any
 
@@ -9,17 +11,41 @@ from sklearn.utils import Bunch
 from sklearn.utils.validation import check_is_fitted
 
 from .._base import Attributes
+from .._counting.openings import count_openings
 from .._counting.words import WordCounts, merge_counts
-from .._tree.bayes import Posterior, tree_prior
+from .._encoding import code_dtype, encode_new, label_codes, read_batch
+from .._kernels.codes import UNSEEN
+from .._kernels.jit import frozen
+from .._tree.bayes import Posterior, Word, tree_prior
 from .._tree.fit import FittedTree
 from .._tree.openings import learn_openings
 from .._tree.predict import Predictor
 from .._tree.rates import predicted_chain
+from .._tree.stated import drawn_probabilities
 from .._tree.states import StateChain
+from .._tree.tree import Tree
 from .._utils.checks import MAX_DEPTH, check_integer, require_memory
+from .._utils.random import RandomState, draw_seeds
 from .._utils.warn import warn
 from .base import describe
 from .incremental import CountingModel, count, counts_of, on_one_alphabet
+from .vlmc import VLMC, describe_vlmc
+
+
+class _TopTree(Bunch):
+    """Builds its model when that is first asked for."""
+
+    def __init__(self, build: Callable[[], VLMC], **items: Any) -> None:
+        super().__init__(**items)
+        object.__setattr__(self, "build", build)
+
+    def __missing__(self, key: str) -> VLMC:
+        if key != "model":
+            raise KeyError(key)
+        return self.setdefault(key, self.build())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Bunch, (), None, None, iter({**self, "model": self.model}.items())
 
 
 class BayesianContextTree(CountingModel):
@@ -112,25 +138,77 @@ class BayesianContextTree(CountingModel):
         Returns
         -------
         list of Bunch
-            Each with its ``contexts`` and ``log_posterior``.
+            Each with its ``contexts``, its ``log_posterior``, and a ``model``: a
+            :class:`VLMC` with the counts of the data on that tree. Whatever prints, plots
+            or analyses a model also takes the Bunch itself.
         """
         check_is_fitted(self)
         k = check_integer("k", k, 1, 10_000)
         n_contexts = k * (len(self._tree) + self._tree.size)
         require_memory(300 * n_contexts, f"Listing {k:,} trees", "Ask for fewer")
-        labels, posterior = (
-            self.alphabet_.tolist(),
-            _posterior(self._words, *self._settings),
-        )
+        labels, fitted = self.alphabet_.tolist(), self._snapshot()
         return [
-            Bunch(
+            _TopTree(
+                partial(fitted._model_of, words),
                 contexts=[tuple(labels[a] for a in word[::-1]) for word in words],
                 log_posterior=log_posterior,
             )
-            for log_posterior, words in posterior.top_trees(k)
+            for log_posterior, words in self._posterior().top_trees(k)
         ]
 
-    def sequential_log_loss(self, X: Any, train_length: int = 0) -> float:
+    def sample_models(
+        self, n_models: int = 100, random_state: RandomState = None
+    ) -> list[VLMC]:
+        """Draw models from the posterior: a tree, and then its probabilities.
+
+        The spread of anything computed from the draws is its posterior uncertainty.
+
+        Parameters
+        ----------
+        n_models : int, default=100
+            How many.
+        random_state : int, RandomState, Generator or None, default=None
+            The seed.
+
+        Returns
+        -------
+        list of VLMC
+            Each has stated probabilities, like one from :meth:`VLMC.from_contexts`. A
+            symbol that nothing ever followed is absorbing in their analysis.
+        """
+        check_is_fitted(self)
+        n_models, size = check_integer("n_models", n_models, 0), self._tree.size
+        n_bytes = n_models * (2_000 + 12 * len(self._tree) * size)
+        require_memory(n_bytes, f"Drawing {n_models:,} models", "Draw fewer")
+        posterior, models = self._posterior(), []
+        for generator in map(np.random.default_rng, draw_seeds(random_state, n_models)):
+            tree = drawn_probabilities(
+                self._opened(posterior.draw_tree(generator)), generator
+            )
+            models.append(self._as_vlmc(tree, 0.0))
+        return models
+
+    def context_probabilities(self, words: Any) -> np.ndarray:
+        """Compute the posterior probability that each of some words is a context.
+
+        Parameters
+        ----------
+        words : collection of sequences
+            Tuples, lists or strings, oldest symbol first. ``()`` is the root.
+
+        Returns
+        -------
+        ndarray of shape (n_words,)
+            The share of the posterior on the trees that have the word as a leaf.
+        """
+        check_is_fitted(self)
+        encoded = encode_new(read_batch(words), self.alphabet_, closed=self._is_closed)
+        probability = self._posterior().context_probability
+        return np.array([probability(word[::-1]) for word in encoded.split(encoded.codes)])
+
+    def sequential_log_loss(
+        self, X: Any, train_length: int = 0, *, per_position: bool = False
+    ) -> Any:
         """Compute the mean loss of predicting each symbol and then learning it.
 
         A fitted model starts from what it has learnt, and an unfitted one from the
@@ -142,11 +220,14 @@ class BayesianContextTree(CountingModel):
             Sequences that the model has not been fitted on.
         train_length : int, default=0
             How many symbols at the start of each sequence are only learnt from.
+        per_position : bool, default=False
+            Return the loss at each position, and not the mean.
 
         Returns
         -------
-        float
-            Nats per symbol.
+        float or list of ndarray
+            Nats per symbol; or an array for each sequence, which is NaN where nothing
+            is predicted.
         """
         self._check_parameters()
         train_length = check_integer("train_length", train_length, 0)
@@ -159,7 +240,7 @@ class BayesianContextTree(CountingModel):
         new = [
             count(s, self.max_depth) for s in (replace(sequences, codes=given), sequences)
         ]
-        counts, _ = on_one_alphabet(new + known, {})
+        counts, alphabet = on_one_alphabet(new + known, {})
         before, after = (
             _posterior(merge_counts([words, *counts[2:]]), *self._current_settings())
             for words in counts[:2]
@@ -169,6 +250,16 @@ class BayesianContextTree(CountingModel):
                 "No symbol of X is left to predict. Lower train_length or, with "
                 "skip_initial, max_depth."
             )
+        if per_position:
+            codes = np.append(
+                label_codes(sequences.alphabet.tolist(), alphabet),
+                len(alphabet) + np.arange(UNSEEN),
+            )
+            is_scored = ~is_given & sequences.has_history(
+                self.max_depth * self.skip_initial
+            )
+            codes = frozen(codes.astype(code_dtype(len(alphabet)))[sequences.codes])
+            return sequences.split(after.position_losses(codes, is_scored))
         loss = before.log_evidence - after.log_evidence
         return loss / (after.n_symbols - before.n_symbols)
 
@@ -211,6 +302,32 @@ class BayesianContextTree(CountingModel):
         if "average" not in self._cache:
             self._cache["average"] = _posterior(self._words, *self._settings).predictor()
         return self._cache["average"]
+
+    def _posterior(self) -> Posterior:
+        if "posterior" not in self._cache:
+            self._cache["posterior"] = _posterior(self._words, *self._settings)
+        return self._cache["posterior"]
+
+    def _model_of(self, contexts: list[Word]) -> VLMC:
+        return self._as_vlmc(self._opened(self._posterior().tree_of(contexts)), 0.5)
+
+    def _opened(self, tree: Tree) -> Tree:
+        """A tree with the openings of its inner nodes, if the data shows any."""
+        if not len(self._tree.shape.opening_nodes):
+            return tree
+        counts = count_openings(tree.shape, self._words)
+        is_kept = tree.shape.complete | (tree.shape.depth == 0)
+        counts.data *= np.repeat(is_kept, np.diff(counts.indptr))
+        counts.eliminate_zeros()
+        return tree.with_openings(counts)
+
+    def _as_vlmc(self, tree: Tree, smoothing: float) -> VLMC:
+        fitted = describe_vlmc(FittedTree(tree.without_openings), self.alphabet_, smoothing)
+        fitted |= {"_tree": tree, "_terminal": self._terminal}
+        model = VLMC(
+            method="ctm", smoothing=smoothing, end=self._end, alphabet=self.alphabet
+        )
+        return model._commit(fitted, self._traits())
 
     def _state_chain(self) -> StateChain:
         return predicted_chain(self._predictor(), self._end_code())

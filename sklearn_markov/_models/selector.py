@@ -15,6 +15,17 @@ from .._counting.on_tree import count_on
 from .._counting.words import WordCounts, count_words
 from .._encoding import Sequences
 from .._kernels.keys import Packing
+from .._stats.circle import words_of
+from .._stats.entropy import word_entropy
+from .._stats.observations import Observations
+from .._stats.order_criteria import (
+    held_out_scores,
+    information_criteria,
+    log_evidence,
+    supported_words,
+)
+from .._stats.order_rules import RULES, Plan, choose_order, run_tests
+from .._stats.order_test import TESTS, OrderTest
 from .._tree.fit import fit_chain, word_depth
 from .._utils.checks import (
     MAX_SURROGATES,
@@ -27,17 +38,6 @@ from .._utils.checks import (
 )
 from .._utils.random import RandomState
 from .._utils.warn import warn
-from ..stats._circle import words_of
-from ..stats._entropy import word_entropy
-from ..stats._observations import Observations
-from ..stats._order_criteria import (
-    held_out_scores,
-    information_criteria,
-    log_evidence,
-    supported_words,
-)
-from ..stats._order_rules import RULES, Plan, choose_order, run_tests
-from ..stats._order_test import TESTS, OrderTest
 from .base import SequenceModel, describe
 from .chain import MarkovChain
 

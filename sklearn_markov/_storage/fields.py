@@ -384,7 +384,7 @@ _CLASSIFIER = _INPUT | {
     "class_log_prior_": Field(_by_class),
 }
 _FIELDS = {
-    "MarkovChain": {**_MODEL, "_words": Field(_words, _write_words)},
+    "MarkovChain": {**_MODEL, "_words": Field(_words, _write_words, is_optional=True)},
     "VLMC": {
         **_MODEL,
         "_words": Field(_words, _write_words, is_optional=True),

@@ -10,7 +10,7 @@ from scipy.sparse import coo_array, csr_array, diags_array, eye_array
 from scipy.sparse.csgraph import breadth_first_order, connected_components, dijkstra
 from scipy.sparse.linalg import gmres, spsolve
 
-_FEW_STATES = 300  # for dense elimination
+FEW_STATES = 300  # for dense elimination
 _LEAST_FLOW = 1e-150  # no product of two underflows
 _WEAK = 1e-4  # a step that is rarer than this may be all that joins two parts
 
@@ -21,19 +21,27 @@ def long_run_shares(steps: csr_array, first: int) -> np.ndarray:
     The chain may be periodic, or have several closed classes to end up in.
     """
     reached = breadth_first_order(steps, first, return_predecessors=False)
-    flows = _between_states(steps[reached][:, reached])
+    flows = between_states(steps[reached][:, reached])
     classes, closed = _closed_classes(flows)
     chances = _absorption(flows, classes, closed) if len(closed) > 1 else np.ones(1)
     by_class, bounds = np.argsort(classes), np.append(0, np.bincount(classes).cumsum())
     shares = np.zeros(steps.shape[0])
     for label, chance in zip(closed, chances, strict=True):
         members = by_class[bounds[label] : bounds[label + 1]]
-        within = _stationary(flows[members][:, members]) if len(members) > 1 else 1.0
+        within = irreducible_shares(flows[members][:, members]) if len(members) > 1 else 1.0
         shares[reached[members]] = np.maximum(chance * within, 1e-300)
     return shares
 
 
-def _between_states(steps: csr_array) -> csr_array:
+def with_narrow_indices(matrix: csr_array) -> csr_array:
+    """A copy with the 32-bit indices that the graph routines of SciPy 1.13 need."""
+    matrix = csr_array(matrix)
+    indices = (part.astype(np.int32) for part in (matrix.indices, matrix.indptr))
+    return csr_array((matrix.data.copy(), *indices), matrix.shape)
+
+
+def between_states(steps: csr_array) -> csr_array:
+    """A matrix without its diagonal."""
     flows = csr_array(steps - diags_array(steps.diagonal()))
     flows.eliminate_zeros()
     return flows
@@ -46,7 +54,7 @@ def _closed_classes(flows: csr_array) -> tuple[np.ndarray, np.ndarray]:
     return classes, np.flatnonzero(np.bincount(source, source != target, n_classes) == 0)
 
 
-def _lumped(flows: csr_array, groups: np.ndarray, weights: np.ndarray) -> csr_array:
+def lumped(flows: csr_array, groups: np.ndarray, weights: np.ndarray) -> csr_array:
     """The flows between groups of states, with a weight on each state."""
     entries, size = flows.tocoo(), groups.max() + 1
     indices = (groups[entries.row], groups[entries.col])
@@ -61,23 +69,23 @@ def _absorption(flows: csr_array, classes: np.ndarray, closed: np.ndarray) -> np
     is_open = ~np.isin(classes, closed)
     n_open = np.count_nonzero(is_open)
     groups = np.where(is_open, is_open.cumsum() - 1, n_open + closed.searchsorted(classes))
-    lumped = _lumped(flows, groups, is_open)
-    ends = np.arange(n_open, lumped.shape[0])
-    returns = coo_array((np.ones(len(ends)), (ends, 0 * ends)), lumped.shape)
-    visits = _stationary(_between_states(lumped + returns))[ends].clip(1e-300)
+    merged = lumped(flows, groups, is_open)
+    ends = np.arange(n_open, merged.shape[0])
+    returns = coo_array((np.ones(len(ends)), (ends, 0 * ends)), merged.shape)
+    visits = irreducible_shares(between_states(merged + returns))[ends].clip(1e-300)
     return visits / visits.sum()
 
 
-def _stationary(flows: csr_array) -> np.ndarray:
+def irreducible_shares(flows: csr_array) -> np.ndarray:
     """The stationary distribution of an irreducible chain with no step in place."""
     if flows.shape[0] == 1:
         return np.ones(1)
     exits = flows.sum(axis=1)
     jumps = csr_array(diags_array(1 / exits) @ flows)
     jumps.data = jumps.data.clip(_LEAST_FLOW)
-    if len(exits) <= _FEW_STATES:
+    if len(exits) <= FEW_STATES:
         visits = _eliminate_all(jumps.toarray())
-    elif (cheap := _cheap_to_eliminate(jumps)).mean() > 0.05:
+    elif (cheap := cheap_to_eliminate(jumps)).mean() > 0.05:
         visits = _eliminate(jumps, cheap)
     else:
         visits = _iterate(jumps)
@@ -98,10 +106,10 @@ def _eliminate_all(jumps: np.ndarray) -> np.ndarray:
     return visits
 
 
-def _cheap_to_eliminate(jumps: csr_array) -> np.ndarray:
+def cheap_to_eliminate(jumps: csr_array) -> np.ndarray:
     """States with so few neighbours that bypassing them adds few steps; no two adjacent."""
     source, target = jumps.nonzero()
-    n_out, n_in = np.bincount(source), np.bincount(target)
+    n_out, n_in = (np.bincount(ends, minlength=jumps.shape[0]) for ends in (source, target))
     is_cheap = n_in * n_out <= 2 * (n_in + n_out)
     priority = np.random.default_rng(0).permutation(len(n_in))
     gives_way = np.where(priority[source] < priority[target], source, target)
@@ -113,7 +121,7 @@ def _eliminate(jumps: csr_array, chosen: np.ndarray) -> np.ndarray:
     gone, kept = np.flatnonzero(chosen), np.flatnonzero(~chosen)
     inflow, visits = jumps[kept][:, gone], np.empty(len(chosen))
     bypassed = jumps[kept][:, kept] + inflow @ jumps[gone][:, kept]
-    visits[kept] = _stationary(_between_states(bypassed))
+    visits[kept] = irreducible_shares(between_states(bypassed))
     visits[gone] = visits[kept] @ inflow
     return visits
 
@@ -129,24 +137,24 @@ def _iterate(jumps: csr_array) -> np.ndarray:
         change = np.append(1, pinned) - visits
     visits = (visits + change).clip(1e-300)
     # No residual shows how the time divides between parts that hardly meet.
-    parts = _basins(jumps)
+    parts = basins(jumps)
     for _ in range(10 if parts.any() else 0):
         for _ in range(10):
             visits = inflow @ visits
         within = (visits / np.bincount(parts, visits)[parts]).clip(_LEAST_FLOW)
-        visits = within * _stationary(_between_states(_lumped(jumps, parts, within)))[parts]
+        visits = (
+            within * irreducible_shares(between_states(lumped(jumps, parts, within)))[parts]
+        )
         visits = visits.clip(1e-300)
     return visits
 
 
-def _basins(jumps: csr_array) -> np.ndarray:
+def basins(jumps: csr_array) -> np.ndarray:
     """For each state, the nearest of the sets that only weak steps leave."""
     largest = np.maximum.reduceat(jumps.data, jumps.indptr[:-1])
     is_strong = jumps.data >= _WEAK * np.repeat(largest, np.diff(jumps.indptr))
-    indices = (
-        part.astype(np.int32) for part in (jumps.indices, jumps.indptr)
-    )  # for SciPy 1.13
-    strong = csr_array((1.0 * is_strong, *indices), jumps.shape)
+    strong = with_narrow_indices(jumps)
+    strong.data[~is_strong] = 0
     strong.eliminate_zeros()
     classes, closed = _closed_classes(strong)
     cores = np.flatnonzero(np.isin(classes, closed))

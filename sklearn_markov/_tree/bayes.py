@@ -2,7 +2,7 @@
 
 import heapq
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cached_property
 
@@ -10,11 +10,14 @@ import numpy as np
 
 from .._counting.likelihood import tolerance
 from .._counting.words import WordCounts
+from .._kernels.automaton import trace
 from .._kernels.bayes import TreePrior, average_predictions, weigh
 from .._kernels.codes import GAP
 from .._kernels.grow import Rule
+from .._kernels.keys import Packing
 from .._kernels.pruning import cheapest_splits
 from .._kernels.scoring import Interpolation
+from .._kernels.sequential import Paths, learnt, unlearn
 from .._utils.checks import require_memory
 from .._utils.ranges import concatenated_ranges
 from .grow import grow
@@ -66,8 +69,7 @@ class Posterior:
         Also returns the posterior that each is a context, given that a tree has it.
         """
         grown, (size, max_depth, log_stop, _) = self._growth.nodes, self._prior
-        n_children = np.bincount(grown["parent"], minlength=len(grown))
-        stop_at = np.exp(np.minimum(self._weighted.leaf - self._weighted.evidence, 0))
+        n_children, stop_at = self._n_children, self._stops
         levels, stops = [grown[:1], grown[1:2]], [stop_at[1:2]]
         sources, reach, n_nodes = np.array([1]), np.ones(1), 2
         for depth in range(max_depth):
@@ -89,6 +91,90 @@ class Posterior:
             levels.append(level)
             reach = np.repeat(reach[parents], sizes)
         return np.concatenate(levels), np.concatenate(stops)
+
+    @cached_property
+    def _n_children(self) -> np.ndarray:
+        return np.bincount(self._growth.parent, minlength=len(self._growth.nodes))
+
+    @cached_property
+    def _stops(self) -> np.ndarray:
+        """The posterior that a node is a context, if reached. Node 0 has no data."""
+        stops = np.exp(np.minimum(self._weighted.leaf - self._weighted.evidence, 0))
+        stops[0] = math.exp(self._prior.log_stop)
+        return stops
+
+    def _children(self, sources: np.ndarray, depth: int) -> np.ndarray:
+        """For each older symbol, the grown node that has each child's counts, or 0."""
+        grown, size = self._growth.nodes, self._prior.size
+        children = np.zeros((len(sources), size + GAP + 1), np.int64)
+        firsts = grown["first_child"][sources] * (sources > 0)
+        sizes = self._n_children[sources] * (firsts > 0)
+        below = concatenated_ranges(firsts, sizes)
+        children[np.repeat(np.arange(len(sources)), sizes), grown["symbol"][below]] = below
+        # A node that was not grown has one child, with its own counts.
+        alone = np.flatnonzero(
+            (firsts == 0) & (grown["total"][sources] > 0) & (sources > 0)
+        )
+        keys = self._words.keys[:, grown["lo"][sources[alone]]]
+        children[alone, Packing(size).digit(keys, depth)] = sources[alone]
+        return children[:, :size]
+
+    def context_probability(self, word: np.ndarray) -> float:
+        """The posterior that some codes, most recent first, are a context."""
+        size, max_depth = self._prior[:2]
+        if len(word) > max_depth or word.max(initial=0) >= size:
+            return 0.0
+        source, probability = np.array([1]), 1.0
+        for depth, symbol in enumerate(word):
+            probability *= 1 - self._stops[source[0]]
+            source = self._children(source, depth)[:, symbol]
+        return probability * (self._stops[source[0]] if len(word) < max_depth else 1)
+
+    def draw_tree(self, generator: np.random.Generator) -> Tree:
+        """A tree from the posterior, with its counts."""
+        return self._tree(lambda _, own: generator.random(len(own)) >= self._stops[own])
+
+    def tree_of(self, contexts: list[Word]) -> Tree:
+        """The tree with some contexts, with its counts."""
+        inner = {word[:depth] for word in contexts for depth in range(len(word))}
+        return self._tree(lambda words, _: np.array([word in inner for word in words]))
+
+    def _tree(self, splits: Callable[[list[Word], np.ndarray], np.ndarray]) -> Tree:
+        """Build level by level, asking which words to split, given their grown nodes."""
+        grown, (size, max_depth, *_) = self._growth.nodes, self._prior
+        levels, sources, n_nodes = [grown[:1], grown[1:2]], np.array([1]), 2
+        words: list[Word] = [()]
+        for depth in range(max_depth):
+            parents = np.flatnonzero(splits(words, sources))
+            if not len(parents):
+                break
+            first, n_nodes = n_nodes - len(sources), n_nodes + len(parents) * size
+            require_memory(n_nodes * (300 + 24 * size), "A tree", "Use a smaller max_depth")
+            sources = self._children(sources[parents], depth).ravel()
+            words = [(*words[i], a) for i in parents for a in range(size)]
+            level = grown[sources]
+            level["parent"], level["depth"] = np.repeat(first + parents, size), depth + 1
+            level["symbol"] = np.tile(np.arange(size), len(parents))
+            level["end"][sources == 0] = level["start"][sources == 0]
+            levels.append(level)
+        tree = replace(self._growth, nodes=np.concatenate(levels)).tree(
+            np.arange(1, n_nodes)
+        )
+        return replace(tree, first_counts=self._growth.tree(np.array([1])).first_counts)
+
+    def position_losses(self, codes: np.ndarray, is_scored: np.ndarray) -> np.ndarray:
+        """The loss of some of its symbols, each without itself and those after it."""
+        grown, weighted = self._growth.nodes, self._weighted
+        order = 1 + np.argsort(grown["depth"][1:], kind="stable")
+        order = order if self._prior.max_depth else order[:1]
+        tree = self._growth.tree(order)
+        below = np.bincount(grown["parent"], weighted.evidence, len(grown))
+        odds = (weighted.leaf - self._prior.log_split - below)[order]
+        odds[np.diff(tree.shape.child_starts) == 0] = np.inf
+        automaton, nodes = tree.shape.automaton, tree.shape.transition_nodes
+        deepest = np.where(is_scored, trace(automaton, codes)[1], -1)
+        paths = Paths(tree.size, automaton.parent_transition, nodes, deepest)
+        return -np.log(unlearn(paths, learnt(tree.counts, tree.totals, odds)))
 
     @cached_property
     def _costs(self) -> Costs:

@@ -57,6 +57,15 @@ class Shape:
         """The nodes that are openings."""
         return np.flatnonzero(self.symbol == self.size + START)
 
+    @cached_property
+    def latest_symbols(self) -> np.ndarray:
+        """The most recent code in each node's word; -1 for the root."""
+        latest = np.where(self.depth > 0, self.symbol, -1)
+        for depth in range(2, self.depth[-1] + 1):
+            level = slice(self.first_node_at(depth), self.first_node_at(depth + 1))
+            latest[level] = latest[self.parent[level]]
+        return latest
+
     @property
     def seen_symbols(self) -> np.ndarray:
         """The followers of the root."""

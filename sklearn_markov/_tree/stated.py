@@ -22,7 +22,7 @@ from .shape import Shape
 from .states import (
     StateChain,
     closed_states,
-    holds_start,
+    holds_break,
     nodes_of_words,
     shape_of_words,
     with_all_followers,
@@ -49,11 +49,7 @@ def stated_tree(
         _distribution(f"Context {key!r}", row, symbols) for key, row in contexts.items()
     ]
     if initial is not None:
-        is_symbol = not isinstance(initial, Iterable) or isinstance(initial, str | bytes)
-        is_symbol |= isinstance(initial, tuple) and initial in symbols.tolist()
-        rows.append(
-            _distribution("initial", {initial: 1} if is_symbol else initial, symbols)
-        )
+        rows.append(initial_row(initial, symbols))
 
     shape, nodes = _shape_of(words, symbols)
     if end is not None and not {(), (START,)} & set(words):
@@ -72,6 +68,20 @@ def stated_tree(
     keys = (key for key, word in zip(contexts, words, strict=False) if START not in word)
     is_text = all(isinstance(key, str) for key in keys) and are_characters(symbols, end)
     return tree, symbols, is_text
+
+
+def drawn_probabilities(tree: Tree, generator: np.random.Generator) -> Tree:
+    """State a draw from the posterior of each node, under the Dirichlet(1/2) prior."""
+    rows = generator.standard_gamma(tree.as_matrix(tree.counts).toarray() + 0.5)
+    rows /= rows.sum(axis=1, keepdims=True)
+    return Tree(with_all_followers(tree.shape), rows.ravel(), np.zeros(tree.size), True)
+
+
+def initial_row(initial: Any, symbols: np.ndarray) -> np.ndarray:
+    """The distribution of the first symbol, from a label, a dict or a list."""
+    is_symbol = not isinstance(initial, Iterable) or isinstance(initial, str | bytes)
+    is_symbol |= isinstance(initial, tuple) and initial in symbols.tolist()
+    return _distribution("initial", {initial: 1} if is_symbol else initial, symbols)
 
 
 def _read_keys(
@@ -190,7 +200,7 @@ def _fill_inner_nodes(
     levels = states.levels()
     nodes = nodes_of_words(shape, levels)
     shares = StateChain(states, rows[nodes].ravel(), end).occupancy()
-    is_opening = np.concatenate([holds_start(words, shape.size) for words in levels])
+    is_opening = np.concatenate([holds_break(words, shape.size) for words in levels])
     if (uncovered := (shares > 0) & shape.complete[nodes] & ~is_opening).any():
         steps = shares[:, np.newaxis] * rows[nodes]
         if end is not None:

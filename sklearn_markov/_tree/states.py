@@ -53,15 +53,29 @@ class StateChain(NamedTuple):
         return long_run_shares(self.matrix(), self.first)
 
 
-def observed_chain(tree: Tree, terminal: np.ndarray, end: int | None) -> StateChain:
-    """The chain of a tree's frequencies, in which the ``terminal`` symbols absorb."""
+def observed_chain(
+    tree: Tree,
+    absorbing: np.ndarray,
+    end: int | None = None,
+    *,
+    breaks: tuple[int, ...] = (),
+    singles: Sequence[int] | np.ndarray = (),
+) -> StateChain:
+    """The chain of a tree's frequencies, in which some symbols absorb.
+
+    It has states for what follows some kinds of break, and for some single symbols.
+    """
+    if not tree.totals.all():  # a context that never occurs has no frequencies
+        tree = tree.pruned((tree.totals > 0) | (tree.shape.depth == 0))
     shape, predictor = tree.shape, smooth(tree, 0.0)
-    absorbing = terminal[terminal != end, np.newaxis]
-    others = [np.empty((0, 0), np.int32), absorbing]
-    states = closed_states([shape.levels(), others], shape.size, end)
+    absorbing = absorbing[absorbing != end]
+    others = [
+        np.empty((0, 0), np.int32),
+        np.append(absorbing, singles).astype(np.int32)[:, np.newaxis],
+    ]
+    states = closed_states([shape.levels(), others], shape.size, end, breaks)
     nodes, is_pooled = contexts_of(predictor, states.levels())
-    lengths = np.diff(shape.starts)[nodes]
-    lengths[nodes_of_words(states, [absorbing])] = 0
+    lengths = np.diff(shape.starts)[nodes] * ~np.isin(states.latest_symbols, absorbing)
     _require_steps(lengths.sum())
     transitions = concatenated_ranges(shape.starts[nodes], lengths)
     states = replace(
@@ -72,11 +86,11 @@ def observed_chain(tree: Tree, terminal: np.ndarray, end: int | None) -> StateCh
 
 
 def contexts_of(predictor: Predictor, levels: list[np.ndarray]) -> Contexts:
-    """What predicts after each word, whose past goes on unless it holds the start."""
+    """What predicts after each word, whose past goes on unless it holds a break."""
     size, parts = predictor.tree.size, []
     for words in levels:
         nodes, is_pooled = predictor.contexts_after(as_histories(words, size))
-        parts.append((nodes, is_pooled & holds_start(words, size)))
+        parts.append((nodes, is_pooled & holds_break(words, size)))
     return Contexts(*map(np.concatenate, zip(*parts, strict=True)))
 
 
@@ -126,10 +140,16 @@ def shape_of_words(levels: Sequence[np.ndarray], size: int, *, closed: bool) -> 
     return _bare_shape(parent, symbol, sizes, size)
 
 
-def closed_states(trees: list[list[np.ndarray]], size: int, end: int | None) -> Shape:
-    """The closed shape of the words of some trees, each given by depth."""
+def closed_states(
+    trees: list[list[np.ndarray]], size: int, end: int | None, breaks: tuple[int, ...] = ()
+) -> Shape:
+    """The closed shape of the words of some trees, each given by depth.
+
+    It also tells apart the short histories since some kinds of break.
+    """
     if end is not None:  # sequences restart, so each opening recurs
-        trees = trees + [_openings(levels, size) for levels in trees]
+        breaks = (START, *breaks)
+    trees = trees + [_openings(levels, size + kind) for levels in trees for kind in breaks]
     levels = [
         np.concatenate([words for words in same_depth if words is not None])
         for same_depth in zip_longest(*trees)
@@ -137,17 +157,17 @@ def closed_states(trees: list[list[np.ndarray]], size: int, end: int | None) -> 
     return shape_of_words(levels, size, closed=True)
 
 
-def _openings(levels: list[np.ndarray], size: int) -> list[np.ndarray]:
-    """The words with the start in place of their oldest symbol."""
+def _openings(levels: list[np.ndarray], code: int) -> list[np.ndarray]:
+    """The words with a break in place of their oldest symbol."""
     openings = [words.copy() for words in levels]
     for words in openings[1:]:
-        words[:, -1] = size + START
-    return openings if levels[1:] else [*levels, np.array([[size + START]])]
+        words[:, -1] = code
+    return openings if levels[1:] else [*levels, np.array([[code]])]
 
 
-def holds_start(words: np.ndarray, size: int) -> np.ndarray:
-    """Which rows of codes are whole histories."""
-    return (words == size + START).any(axis=1)
+def holds_break(words: np.ndarray, size: int) -> np.ndarray:
+    """Which rows of codes are all that is known of a history."""
+    return words.max(axis=1, initial=0) >= size
 
 
 def stated_chain(rows: np.ndarray, order: int) -> Tree:

@@ -5,6 +5,7 @@ from ._cutoff_path import CutoffPathDisplay
 from ._evidence import EvidenceDisplay
 from ._null_distribution import NullDistributionDisplay
 from ._order_selection import OrderSelectionDisplay
+from ._transition_matrix import TransitionMatrixDisplay
 from ._tree_comparison import TreeComparisonDisplay
 
 __all__ = [
@@ -13,5 +14,6 @@ __all__ = [
     "EvidenceDisplay",
     "NullDistributionDisplay",
     "OrderSelectionDisplay",
+    "TransitionMatrixDisplay",
     "TreeComparisonDisplay",
 ]

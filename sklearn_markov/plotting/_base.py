@@ -56,6 +56,14 @@ def fitted(text: str, width: float) -> str:
     return shortened(text, length)
 
 
+def is_dark_color(color: Any) -> bool:
+    """Whether text on a colour should be white."""
+    from matplotlib.colors import to_rgb
+
+    red, green, blue = to_rgb(color)
+    return 0.3 * red + 0.6 * green + 0.1 * blue < 0.5
+
+
 def add_legend(ax: Any, entries: list[tuple[Any, str]]) -> float:
     """Add a legend of literal labels above the data; return the height left to it."""
     handles, labels = zip(*entries, strict=True)

@@ -5,6 +5,7 @@ from typing import Any, Self
 from .._models.base import as_sequence_model
 from ._base import Display
 from ._tree_chart import TreeChart
+from ._tree_look import Look
 
 
 class ContextTreeDisplay(Display):
@@ -49,6 +50,8 @@ class ContextTreeDisplay(Display):
         *,
         max_contexts: int | None = None,
         max_depth: int | None = None,
+        colors: Any = None,
+        labels: Any = None,
         ax: Any = None,
     ) -> Self:
         """Plot the tree of a fitted model.
@@ -61,6 +64,10 @@ class ContextTreeDisplay(Display):
             The most rows. By default, as many as fit, the most frequent first.
         max_depth : int, default=None
             The longest context. By default, as long as fits.
+        colors : dict, list of colours or colormap, default=None
+            The colour of each symbol, or colours for the most frequent. The rest are grey.
+        labels : dict or callable, default=None
+            What to write for each symbol, such as a short name.
         ax : matplotlib Axes, default=None
             Where to draw. By default, on a new figure.
 
@@ -69,7 +76,9 @@ class ContextTreeDisplay(Display):
         ContextTreeDisplay
             The display, with its plot drawn.
         """
-        return cls(estimator).plot(ax, max_contexts=max_contexts, max_depth=max_depth)
+        return cls(estimator).plot(
+            ax, max_contexts=max_contexts, max_depth=max_depth, colors=colors, labels=labels
+        )
 
     def plot(
         self,
@@ -77,6 +86,8 @@ class ContextTreeDisplay(Display):
         *,
         max_contexts: int | None = None,
         max_depth: int | None = None,
+        colors: Any = None,
+        labels: Any = None,
     ) -> Self:
         """Draw the tree.
 
@@ -88,6 +99,10 @@ class ContextTreeDisplay(Display):
             The most rows. By default, as many as fit, the most frequent first.
         max_depth : int, default=None
             The longest context. By default, as long as fits.
+        colors : dict, list of colours or colormap, default=None
+            The colour of each symbol, or colours for the most frequent. The rest are grey.
+        labels : dict or callable, default=None
+            What to write for each symbol, such as a short name.
 
         Returns
         -------
@@ -99,8 +114,7 @@ class ContextTreeDisplay(Display):
             self._use_axes(ax),
             models,
             ["Next symbol"],
-            max_contexts,
-            max_depth,
+            Look(max_contexts, max_depth, colors, labels),
             fills_figure=ax is None,
         )
         self.labels_, self.is_truncated_ = chart.labels, chart.outline.is_cut

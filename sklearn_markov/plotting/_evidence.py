@@ -102,7 +102,8 @@ class EvidenceDisplay(Display):
         start, stop : int, default=None
             The positions to show, as in a slice. By default, all.
         cumulative : bool, default=False
-            Draw the running total, from the intercept to the final score.
+            Draw the running total. That of log-odds goes from the intercept to the final
+            score. Surprises are taken less their mean, so it rises where they are high.
         ax : matplotlib Axes, default=None
             Where to draw. By default, on a new figure.
 
@@ -148,7 +149,8 @@ class EvidenceDisplay(Display):
         start, stop : int, default=None
             The positions to show, as in a slice. By default, all.
         cumulative : bool, default=False
-            Draw the running total, from the intercept to the final score.
+            Draw the running total. That of log-odds goes from the intercept to the final
+            score. Surprises are taken less their mean, so it rises where they are high.
 
         Returns
         -------
@@ -162,16 +164,21 @@ class EvidenceDisplay(Display):
                 "Pass a longer one, or change start and stop."
             )
         ax, values = self._use_axes(ax), np.asarray(self.values, float)
+        is_centred = cumulative and self.classes is None
+        if is_centred:  # or the total would be a straight line
+            is_finite = np.isfinite(values)
+            values = values - values[is_finite].sum() / max(is_finite.sum(), 1)
         if cumulative:
             with np.errstate(invalid="ignore"):
                 values = self.intercept + values.cumsum()
-        entries = self._draw_bars(ax, values[start:stop], start)
+        entries = self._draw_bars(ax, values[start:stop], start, is_centred)
         ax.axhline(0, color="0.3", linewidth=0.6)
         quantity = "Surprise" if self.classes is None else "Log-odds"
+        total = "Total surprise above the mean" if is_centred else "Total log-odds"
         ax.set(
             xlim=(start - 0.5, stop - 0.5),
             xlabel="Position" + f" (windows of {self.window_:,})" * (self.window_ > 1),
-            ylabel=f"Total {quantity.lower()}" if cumulative else f"{quantity}, nats",
+            ylabel=total if cumulative else f"{quantity}, nats",
         )
         if not self._write_symbols(ax, start, stop):
             use_whole_ticks(ax)
@@ -179,7 +186,9 @@ class EvidenceDisplay(Display):
             add_legend(ax, entries)
         return self
 
-    def _draw_bars(self, ax: Any, values: np.ndarray, start: int) -> list[tuple[Any, str]]:
+    def _draw_bars(
+        self, ax: Any, values: np.ndarray, start: int, is_centred: bool
+    ) -> list[tuple[Any, str]]:
         self.window_ = int(np.ceil(len(values) * _POINTS_A_BAR / axes_size(ax)[0]))
         firsts = np.arange(0, len(values), self.window_)
         edges = start + np.append(firsts, len(values)) - 0.5
@@ -189,13 +198,13 @@ class EvidenceDisplay(Display):
         notes: dict[str, Any] = {}
         classes = () if self.classes is None else self.classes
         names = [f"For {visible(c, allow_spaces=True)}" for c in classes]
-        sides = ((1, "C0", "^"), (-1, "C1", "v"))[: len(names) or 1]
+        sides = ((1, "C0", "^"), (-1, "C1", "v"))[: len(names) or 1 + is_centred]
         for k, (sign, color, marker) in enumerate(sides):
             peaks = np.maximum.reduceat(sign * finite, firsts).clip(0)
             bars = ax.stairs(sign * (sign * means).clip(0), edges, fill=True, color=color)
-            if names or self.window_ > 1:
+            if names or (self.window_ > 1 and not is_centred):
                 entries.append((bars, names[k] if names else "Mean"))
-            if self.window_ > 1:
+            if self.window_ > 1 and not is_centred:
                 pale = ax.stairs(sign * peaks, edges, fill=True, color=color, alpha=0.3)
                 notes.setdefault("Extreme (solid: mean)" if names else "Highest", pale)
             infinite = np.logical_or.reduceat(sign * values == np.inf, firsts)

@@ -8,10 +8,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._encoding import check_weights, encode_training, read_batch
 from .._export.names import counted
+from .._stats.observations import Observations
+from .._stats.order_test import OrderTest
+from .._stats.result import MarkovTestResult
 from .._utils.checks import check_integer
-from ..stats import MarkovTestResult
-from ..stats._observations import Observations
-from ..stats._order_test import OrderTest
 from ._base import Display, add_legend, axes_size, font_size
 from ._order_selection import check_selector
 
@@ -152,7 +152,7 @@ class NullDistributionDisplay(Display):
         result = self.result
         if not isinstance(result, MarkovTestResult):
             raise TypeError(
-                "Expected the result of order_test or homogeneity_test, got "
+                "Expected the result of a test, such as order_test, got "
                 f"{type(result).__name__}. For a selector, use from_estimator."
             )
         bins = check_integer("bins", bins, 1, 10_000)
@@ -176,7 +176,10 @@ class NullDistributionDisplay(Display):
             ax.fill_between(values, law.pdf(values), color="C0", alpha=0.3)
             label, height = f"Scaled χ², {result.effective_df:,.1f} df", "Density"
         self.line_ = ax.axvline(result.statistic, color="C3")
-        ax.set(xlabel=_STATISTICS.get(result.strategy, "h(order + 1), nats"), ylabel=height)
+        ax.set(
+            xlabel=_STATISTICS.get(result.strategy, "Conditional entropy, nats"),
+            ylabel=height,
+        )
         ax.set_ylim(bottom=0)
         ax.ticklabel_format(axis="x", useOffset=False)
         n_bins = int(np.clip(axes_size(ax)[0] / font_size() / 7, 2, 8))

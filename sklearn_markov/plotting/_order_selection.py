@@ -8,13 +8,19 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._models.selector import MarkovOrderSelector
 from .._utils.checks import check_choice
-from ._base import Display, add_legend, use_decade_ticks, use_whole_ticks
+from ._base import (
+    Display,
+    add_legend,
+    use_decade_ticks,
+    use_whole_ticks,
+)
 
 _SCORES = {
     "log_evidence": "Log evidence",
     "held_out_score": "Held-out score",
 }
 _SMALLEST_PVALUE = 1e-10  # those of chi2 underflow to 0
+_BAND_COLOR, _ZOOM_HEIGHT = "#ffc080", 0.25
 
 Entries = list[tuple[Any, str]]
 
@@ -23,8 +29,9 @@ class OrderSelectionDisplay(Display):
     """The conditional entropy h(m) of each order, against its surrogate band.
 
     The band at m holds 95% of the h(m) of surrogates of order m - 1, so a point
-    below it speaks for an order of at least m. Strategies without surrogates show
-    their p-values or their criterion instead.
+    below it speaks for an order of at least m. A strip underneath shows each point
+    with its band magnified to one height. Strategies without surrogates show their
+    p-values or their criterion instead.
 
     Parameters
     ----------
@@ -45,6 +52,8 @@ class OrderSelectionDisplay(Display):
         The entropies, the p-values or the criterion; BIC, where AIC is drawn too.
     band_ : matplotlib LineCollection or None
         The surrogate band, as a bar for each order.
+    zoom_ : matplotlib Axes or None
+        The strip.
 
     Examples
     --------
@@ -56,6 +65,9 @@ class OrderSelectionDisplay(Display):
     >>> OrderSelectionDisplay.from_estimator(selector).order
     3
     """
+
+    band_: Any
+    zoom_: Any
 
     def __init__(
         self,
@@ -120,7 +132,7 @@ class OrderSelectionDisplay(Display):
                 "kind='entropy'."
             )
         ax, orders = self._use_axes(ax), self.results["order"]
-        self.band_ = None
+        self.band_ = self.zoom_ = None
         ax.set(xlabel="Order m", xlim=(-0.5, orders[-1] + 0.5))
         if kind == "entropy":
             entries = self._draw_entropies(ax, orders, bool(has_band))
@@ -143,7 +155,9 @@ class OrderSelectionDisplay(Display):
         use_whole_ticks(ax)
         bottom, top = ax.get_ylim()
         height = add_legend(ax, entries)
-        if kind == "pvalue":
+        if self.band_ is not None:
+            self._draw_zoom(ax, orders)
+        elif kind == "pvalue":
             use_decade_ticks(ax.yaxis, height, int(np.log10(bottom)), 1)
         elif ax.get_yscale() == "symlog":
             use_decade_ticks(ax.yaxis, height, 0, top)
@@ -156,11 +170,16 @@ class OrderSelectionDisplay(Display):
         entries = [(self.line_, "Data")]
         if has_band:  # the test in row m is about h(m + 1)
             low, high = self.results["null_low"][:-1], self.results["null_high"][:-1]
-            self.band_ = ax.vlines(orders[1:], low, high, color="C1")
+            self.band_ = ax.vlines(orders[1:], low, high, color=_BAND_COLOR, linewidth=14)
             # The caps keep a band in sight when it is thinner than a line.
-            ax.plot(orders[1:], low, "_", orders[1:], high, "_", color="C1", markersize=9)
-            ax.fill_between(orders[1:], low, high, color="C1", alpha=0.2, linewidth=0)
-            entries.append((self.band_, "95% under order m - 1"))
+            caps = {"color": "C1", "markersize": 14, "markeredgewidth": 1.5}
+            ax.plot(orders[1:], low, "_", orders[1:], high, "_", **caps)
+            entries.append(
+                (
+                    ax.plot([], [], "s", color=_BAND_COLOR, mec="C1")[0],
+                    "95% under order m - 1",
+                )
+            )
         rejects = 1 + np.flatnonzero(self.results["pvalue"] <= self.level * (1 + 1e-12))
         if len(rejects):
             (rings,) = ax.plot(
@@ -168,6 +187,22 @@ class OrderSelectionDisplay(Display):
             )
             entries.append((rings, "Rejects m - 1"))
         return entries
+
+    def _draw_zoom(self, ax: Any, orders: np.ndarray) -> None:
+        """Below the entropies, each against its own band, which may be too thin to see."""
+        low, high = self.results["null_low"][:-1], self.results["null_high"][:-1]
+        offsets = self.results["conditional_entropy"][1:] - (low + high) / 2
+        with np.errstate(invalid="ignore"):
+            places = offsets / np.maximum((high - low) / 2, 1e-9)
+        (bottom, top), ticks = ax.get_ylim(), ax.get_yticks()
+        ax.set_yticks(ticks[(bottom <= ticks) & (ticks <= top)])
+        ax.set_ylim(top - (top - bottom) / (1 - _ZOOM_HEIGHT), top)
+        zoom = self.zoom_ = ax.inset_axes((0, 0, 1, _ZOOM_HEIGHT))
+        zoom.set(xlim=ax.get_xlim(), ylim=(-3.6, 2.6), xticks=[])
+        zoom.set_yticks([-3, 0], ["below", "band"], fontsize="small")
+        zoom.axhspan(-1, 1, color=_BAND_COLOR, linewidth=0)
+        zoom.plot(orders[1:], np.where(places < -3, np.nan, places.clip(max=2)), ".C0")
+        zoom.plot(orders[1:], np.where(places < -3, -3, np.nan), "vC0")
 
     def _draw_pvalues(self, ax: Any, orders: np.ndarray) -> Entries:
         pvalues = self.results["pvalue"]

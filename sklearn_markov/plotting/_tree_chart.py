@@ -8,14 +8,10 @@ import numpy as np
 from .._export.names import counted, number
 from .._export.outline import ABSENT, Branch, Outline, limit
 from .._models.base import SequenceModel
-from ._base import LITERAL, axes_size, fitted, font_size, text_width
+from ._base import LITERAL, axes_size, fitted, font_size, is_dark_color, text_width
 from ._differences import beyond_the_data
+from ._tree_look import Look
 
-# Light enough to carry black text.
-_SYMBOL_COLORS = (
-    *("#77aadd", "#ee8866", "#eedd88", "#44bb99"),
-    *("#ffaabb", "#99ddff", "#bbcc33", "#c5a3e0"),
-)
 _OTHER_COLOR = "0.87"
 _SHARED_COLOR, _OWN_COLORS = "0.3", ("#0055aa", "#cc3311")
 _UNSETTLED_COLOR = "0.72"
@@ -33,29 +29,36 @@ class TreeChart:
         ax: Any,
         models: Sequence[SequenceModel],
         titles: Sequence[str],
-        max_contexts: int | None,
-        max_depth: int | None,
+        look: Look,
         *,
         fills_figure: bool,
     ) -> None:
         ax.set_axis_off()
         if fills_figure:
             ax.figure.draw_without_rendering()  # lets the axes grow to their final size
-        self.ax, self.titles, self.em = ax, titles, font_size()
+        self.ax, self.titles, self.em, self.look = ax, titles, font_size(), look
         self.width, self.height = axes_size(ax)
         self.line = 1.45 * self.em
         ax.set(xlim=(0, self.width), ylim=(self.height, 0))
 
-        most = int(min(limit("max_contexts", max_contexts, 1), self.height / self.line + 1))
-        deepest = int(min(limit("max_depth", max_depth, 0), 0.3 * self.width / self.em))
+        most = int(
+            min(limit("max_contexts", look.max_contexts, 1), self.height / self.line + 1)
+        )
+        deepest = int(
+            min(limit("max_depth", look.max_depth, 0), 0.3 * self.width / self.em)
+        )
         while True:  # the key needs room too, and depends on what is shown
-            self._choose(Outline(models, most, deepest))
+            self._choose(Outline(models, most, deepest, look.namer()))
             key = self._wrapped_key()
             room = self.height - (len(key) + 1.6) * self.line
             most = max(int(room / self.line), 1)
             if len(self.rows) <= most:
                 break
-        self.pitch = float(np.clip(room / len(self.rows), self.line, 3.5 * self.em))
+        self.pitch = max(room / len(self.rows), self.line)
+        if fills_figure and (spare := room - 3 * self.em * len(self.rows)) > 0:
+            self.pitch, self.height = 3 * self.em, self.height - spare
+            ax.figure.set_figheight(ax.figure.get_figheight() - spare / 72)
+            ax.set_ylim(self.height, 0)
         self.ys = 1.2 * self.line + self.pitch * (np.arange(len(self.rows)) + 0.5)
         self.labels = self._draw_rows()
         self._draw_key(key, self.ys[-1] + self.pitch / 2 + 0.9 * self.line)
@@ -65,15 +68,16 @@ class TreeChart:
         self.rows = [b for b in outline.branches if b.is_context or b.n_hidden]
         self.tables = [outline.distributions(k, self.rows) for k in range(len(self.titles))]
         use = np.sum(self.tables, axis=(0, 1))
-        codes = np.argsort(-use, kind="stable")[: len(_SYMBOL_COLORS)]
+        colors = self.look.colors_of(outline.symbols, use)
+        codes = list(colors)
         # A short plot has a shorter key, to leave its room to the tree.
         n_lines = 2 if self.height > 15 * self.line else 1
         longest = n_lines * self.width / 3 - 1.6 * self.em
-        self.key_names = {c: fitted(outline.names[c], longest) for c in codes.tolist()}
-        if len(codes) < len(use):
+        self.key_names = {c: fitted(outline.names[c], longest) for c in codes}
+        if len(codes) < len(use) and self.look.colors is None:
             widths = np.cumsum([self._key_width(n) for n in self.key_names.values()])
             codes = codes[: int((widths < n_lines * self.width - 6 * self.em).sum()) or 1]
-        self.colors = dict(zip(sorted(codes.tolist()), _SYMBOL_COLORS, strict=False))
+        self.colors = {code: colors[code] for code in sorted(codes)}
 
     def _draw_rows(self) -> list[Any]:
         outline, em = self.outline, self.em
@@ -148,6 +152,7 @@ class TreeChart:
         self._write(start, self.line / 2, fitted(title, width), color=color)
         for branch, y, row in zip(self.rows, self.ys, self.tables[k], strict=True):
             node = branch.nodes[k]
+            is_faded = node == ABSENT or self.outline.lacks_data(k, branch)
             if (
                 node != ABSENT
                 and self.outline.trees[k].shape.complete[node] > branch.n_hidden
@@ -164,13 +169,14 @@ class TreeChart:
                 facecolors=[self.colors.get(code, _OTHER_COLOR) for code in [*codes, -1]],
                 edgecolor="white",
                 linewidth=0.4,
-                alpha=_FADED if node == ABSENT else 1,
+                alpha=_FADED if is_faded else 1,
             )
             for code, left, span in zip(codes, lefts, spans, strict=False):
                 name = self.outline.names[code]
                 for text in (f"{name}: {row[code]:.2f}", name):
                     if text_width(text) + 2 < span:
-                        shade = "0.45" if node == ABSENT else "black"
+                        is_dark = is_dark_color(self.colors.get(code, _OTHER_COLOR))
+                        shade = "0.45" if is_faded else "white" if is_dark else "black"
                         self._write(left + span / 2, y, text, ha="center", color=shade)
                         break
 
@@ -191,8 +197,13 @@ class TreeChart:
                 notes.append(("●", color, f"only {title}"))
         if self.unsettled:
             notes.append(("●", _UNSETTLED_COLOR, "too little data to compare"))
-        if len(owners) > 1:
-            notes.append(("", "", "Faded: shorter context."))
+        causes = ["shorter context"] * (len(owners) > 1)
+        if any(
+            outline.lacks_data(k, b) for k in range(len(self.titles)) for b in self.rows
+        ):
+            causes.append("no data")
+        if causes:
+            notes.append(("", "", f"Faded: {' or '.join(causes)}."))
         if outline.is_cut:
             share = f"{len(outline.branches):,} of {len(outline.trees[0]):,} nodes"
             text = f"Top part only: {share}"

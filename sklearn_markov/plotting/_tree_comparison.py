@@ -7,6 +7,7 @@ from .._export.names import visible
 from .._models.base import as_sequence_model
 from ._base import Display
 from ._tree_chart import TreeChart
+from ._tree_look import Look
 
 
 class TreeComparisonDisplay(Display):
@@ -62,6 +63,8 @@ class TreeComparisonDisplay(Display):
         names: Sequence[Any] = ("first", "second"),
         max_contexts: int | None = None,
         max_depth: int | None = None,
+        colors: Any = None,
+        labels: Any = None,
         ax: Any = None,
     ) -> Self:
         """Plot the trees of two fitted models.
@@ -76,6 +79,10 @@ class TreeComparisonDisplay(Display):
             The most rows. By default, as many as fit, the most frequent first.
         max_depth : int, default=None
             The longest context. By default, as long as fits.
+        colors : dict, list of colours or colormap, default=None
+            The colour of each symbol, or colours for the most frequent. The rest are grey.
+        labels : dict or callable, default=None
+            What to write for each symbol, such as a short name.
         ax : matplotlib Axes, default=None
             Where to draw. By default, on a new figure.
 
@@ -85,7 +92,9 @@ class TreeComparisonDisplay(Display):
             The display, with its plot drawn.
         """
         display = cls(estimator, other, names=names)
-        return display.plot(ax, max_contexts=max_contexts, max_depth=max_depth)
+        return display.plot(
+            ax, max_contexts=max_contexts, max_depth=max_depth, colors=colors, labels=labels
+        )
 
     def plot(
         self,
@@ -93,6 +102,8 @@ class TreeComparisonDisplay(Display):
         *,
         max_contexts: int | None = None,
         max_depth: int | None = None,
+        colors: Any = None,
+        labels: Any = None,
     ) -> Self:
         """Draw the trees.
 
@@ -104,6 +115,10 @@ class TreeComparisonDisplay(Display):
             The most rows. By default, as many as fit, the most frequent first.
         max_depth : int, default=None
             The longest context. By default, as long as fits.
+        colors : dict, list of colours or colormap, default=None
+            The colour of each symbol, or colours for the most frequent. The rest are grey.
+        labels : dict or callable, default=None
+            What to write for each symbol, such as a short name.
 
         Returns
         -------
@@ -118,8 +133,7 @@ class TreeComparisonDisplay(Display):
             self._use_axes(ax),
             models,
             titles,
-            max_contexts,
-            max_depth,
+            Look(max_contexts, max_depth, colors, labels),
             fills_figure=ax is None,
         )
         self.labels_, self.is_truncated_ = chart.labels, chart.outline.is_cut

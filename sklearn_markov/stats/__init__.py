@@ -1,15 +1,17 @@
-"""Tests of Markov order and of homogeneity, surrogate sequences, and entropies."""
+"""Tests of order, fit and homogeneity, surrogate sequences, and entropies."""
 
+from .._stats.entropy import conditional_entropy
+from .._stats.homogeneity import homogeneity_test
+from .._stats.order_test import order_test
+from .._stats.result import MarkovTestResult
+from .._stats.surrogates import make_surrogates
 from .._utils.public import publish
-from ._entropy import conditional_entropy
-from ._homogeneity import homogeneity_test
-from ._order_test import order_test
-from ._result import MarkovTestResult
-from ._surrogates import make_surrogates
+from ._fit import goodness_of_fit
 
 __all__ = [
     "MarkovTestResult",
     "conditional_entropy",
+    "goodness_of_fit",
     "homogeneity_test",
     "make_surrogates",
     "order_test",

@@ -12,7 +12,7 @@ from .._tree.select import Selection, select_tree
 from .._tree.smooth import smooth
 from .._utils.checks import require_memory
 from .._utils.warn import warn
-from ._result import MarkovTestResult
+from .result import MarkovTestResult
 
 # Recurrences are copies when they are this many times what chance would give. The margin
 # also covers the error of the models that say what it would.

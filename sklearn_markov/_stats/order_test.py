@@ -11,12 +11,12 @@ from .._kernels.dense import TableLayout, conditional_entropies
 from .._utils.checks import MAX_DEPTH, MAX_SURROGATES, check_choice, check_integer
 from .._utils.parallel import map_seeds
 from .._utils.random import RandomState, draw_seeds
-from ._circle import read_data, words_of, wrapped
-from ._entropy import require_history, word_entropy
-from ._observations import Observations, warn_of_copies
-from ._result import MarkovTestResult, at_or_below, ranked
-from ._surrogates import SAMPLERS
-from ._tables import TableEntropies, Tables, WeightedEntropies
+from .circle import read_data, words_of, wrapped
+from .entropy import require_history, word_entropy
+from .observations import Observations, warn_of_copies
+from .result import MarkovTestResult, at_or_below, ranked
+from .surrogates import SAMPLERS
+from .tables import Cells, TableEntropies, Tables, WeightedEntropies, observations
 
 TESTS = ("constrained-prob", "constrained-real", "typical", "chi2")
 
@@ -135,20 +135,26 @@ class OrderTest:
 
         For a strategy that draws sequences, repeats must be written out.
         """
-        tables, order, (sequences, is_sampled) = Tables(words), words.depth - 1, data
+        tables, order, (sequences, is_sampled) = (
+            Tables(Cells.of(words)),
+            words.depth - 1,
+            data,
+        )
         counted = (
             wrapped(sequences, words.depth)[0]
             if self.circular and is_sampled
             else sequences
         )
         if self.strategy == "chi2":
-            return (tables.effective(counted) if is_sampled else tables).chi2()
+            return (
+                tables.effective(*observations(words, counted)) if is_sampled else tables
+            ).chi2()
         statistic = word_entropy(words)
         draw: TableEntropies | WeightedEntropies | _SequenceEntropies
         if self.strategy in SAMPLERS:
             draw = _SequenceEntropies(self.strategy, sequences, order, self.circular)
         elif is_sampled:
-            draw = tables.weighted_sampler(counted, statistic)
+            draw = tables.weighted_sampler(*observations(words, counted), statistic)
         else:
             draw = tables.sampler()
         seeds = draw_seeds(random_state, self.n_surrogates)

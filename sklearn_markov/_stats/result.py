@@ -10,7 +10,7 @@ _TIE = 1e-10  # statistics this close differ only by rounding
 
 @dataclass(frozen=True, eq=False)
 class MarkovTestResult:
-    """The result of :func:`order_test` or :func:`homogeneity_test`.
+    """The result of a test, such as :func:`order_test`.
 
     It unpacks as ``statistic, pvalue``.
 
@@ -36,6 +36,12 @@ class MarkovTestResult:
         distribution with ``effective_df`` degrees of freedom.
     strategy : str
         How the null distribution was found.
+    residuals : dict of ndarray or None
+        From :func:`goodness_of_fit`, columns for :class:`pandas.DataFrame`, worst row
+        first: the ``context``, the ``older`` symbols before it, the next ``symbol``, its
+        ``count``, the count ``expected`` if the older ones did not matter, and the
+        ``residual``, which is then about standard normal. Cells that are neither seen nor
+        expected once are left out.
 
     Examples
     --------
@@ -54,6 +60,7 @@ class MarkovTestResult:
     n_distinct: int | None = None
     scale: float | None = field(default=None, repr=False)
     effective_df: float | None = field(default=None, repr=False)
+    residuals: dict[str, np.ndarray] | None = field(default=None, repr=False)
 
     def __iter__(self) -> Iterator[float]:
         return iter((self.statistic, self.pvalue))

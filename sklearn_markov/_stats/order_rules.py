@@ -10,10 +10,10 @@ from scipy.special import bdtrik
 from .._counting.words import WordCounts
 from .._utils.checks import MAX_SURROGATES
 from .._utils.random import RandomState, draw_seeds
-from ._observations import Observations
-from ._order_test import OrderTest
-from ._result import MarkovTestResult, at_or_below
-from ._surrogates import SAMPLERS
+from .observations import Observations
+from .order_test import OrderTest
+from .result import MarkovTestResult, at_or_below
+from .surrogates import SAMPLERS
 
 RULES = ("look-ahead", "first")
 _COLUMNS = ("statistic", "pvalue", "df", "min_pvalue", "null_low", "null_high")

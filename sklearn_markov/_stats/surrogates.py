@@ -21,7 +21,7 @@ from .._utils.checks import (
 )
 from .._utils.parallel import map_seeds
 from .._utils.random import RandomState, draw_seeds
-from ._circle import read_data, words_of, wrapped
+from .circle import read_data, words_of, wrapped
 
 
 class Shuffler:

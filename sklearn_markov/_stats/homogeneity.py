@@ -17,9 +17,9 @@ from .._kernels.contrast import contrast, permuted_contrasts
 from .._utils.checks import MAX_DEPTH, MAX_SURROGATES, check_integer, require_memory
 from .._utils.parallel import map_seeds
 from .._utils.random import RandomState, draw_seeds
-from ._contrast import tabulate
-from ._observations import Observations, warn_of_copies
-from ._result import MarkovTestResult, ranked
+from .contrast import tabulate
+from .observations import Observations, warn_of_copies
+from .result import MarkovTestResult, ranked
 
 
 def homogeneity_test(

@@ -8,7 +8,7 @@ import numpy as np
 from .._counting.likelihood import max_log_likelihood
 from .._counting.words import WordCounts
 from .._utils.checks import MAX_DEPTH, check_choice, check_integer
-from ._circle import read_data, words_of
+from .circle import read_data, words_of
 
 
 def conditional_entropy(

@@ -1,7 +1,8 @@
 """For each word, the table of the symbol before it against the symbol after it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import chdtrc, gammaln, xlogy
@@ -14,26 +15,48 @@ from .._kernels.pearson import summed_moments
 from .._kernels.tables import BALLS_A_DRAW, Margins, redraw_tables
 from .._kernels.weighted_tables import WeightedRows, shuffle_columns
 from .._tree.grow import full_tree
-from ._result import MarkovTestResult
+from .result import MarkovTestResult
 
 _ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
-class Tables:
-    """The tables of words of length ``words.depth - 1``, with their margins."""
+class Cells(NamedTuple):
+    """Counts sorted by row, with the number of the table and the row of each."""
 
-    def __init__(self, words: WordCounts) -> None:
-        self._words = words = words.with_full_contexts()
-        self._cells = words.counts.astype(np.float64)
-        self._row_of = np.cumsum(words.shared < words.depth) - 1
-        self._table_of = np.cumsum(words.shared < words.depth - 1) - 1
-        keys = self._table_of * words.size + words.digit(words.depth)
+    counts: np.ndarray
+    tables: np.ndarray
+    rows: np.ndarray
+    symbols: np.ndarray  # which name the columns
+
+    @classmethod
+    def of(cls, words: WordCounts) -> "Cells":
+        """A table for each word of length ``words.depth - 1``."""
+        words = words.with_full_contexts()
+        tables, rows = (np.cumsum(words.shared < words.depth - k) - 1 for k in (1, 0))
+        return cls(words.counts.astype(np.float64), tables, rows, words.digit(words.depth))
+
+
+def observations(words: WordCounts, sequences: Sequences) -> tuple[np.ndarray, np.ndarray]:
+    """The cell and the weight of each symbol that has a full history."""
+    shape = full_tree(words.with_full_contexts(), words.depth).shape
+    first = shape.transitions_from(words.depth).start
+    cells = trace(shape.automaton, sequences.codes)[1][:-1] - first
+    return cells[cells >= 0], sequences.by_position(sequences.each_weight)[cells >= 0]
+
+
+class Tables:
+    """Tables of counts, with their margins."""
+
+    def __init__(self, cells: Cells) -> None:
+        self.cells, size = cells, cells.symbols.max(initial=0) + 1
+        self._cells, self._table_of, self._row_of, _ = cells
+        keys = self._table_of * size + cells.symbols
         distinct, self._column_of = np.unique(keys, return_inverse=True)
         self._rows = np.bincount(self._row_of, self._cells)
         self._columns = np.bincount(self._column_of, self._cells)
         self._totals = np.bincount(self._table_of, self._cells)
-        self._row_table = self._table_of[words.group_starts(words.depth)]
-        self._column_table = distinct // words.size
+        self._row_table = self._table_of[np.diff(self._row_of, prepend=-1) > 0]
+        self._column_table = distinct // size
         self._n_rows = np.bincount(self._row_table)
         self._n_columns = np.bincount(self._column_table)
         self._dfs = (self._n_rows - 1) * (self._n_columns - 1)
@@ -78,17 +101,20 @@ class Tables:
             effective_df=effective_df,
         )
 
-    def effective(self, sequences: Sequences) -> "Tables":
-        """With rows, then columns, scaled to their effective sizes (Kish 1965)."""
-        cells, weights = self._observations(sequences)
+    def effective(self, cells: np.ndarray, weights: np.ndarray) -> "Tables":
+        """With rows, then columns, scaled to their effective sizes (Kish 1965).
+
+        It takes the cell and the sampling weight of each observation.
+        """
         for line_of in (self._row_of[cells], self._column_of[cells]):
             scales = np.bincount(line_of, weights) / np.bincount(line_of, weights**2)
             weights = weights * scales[line_of]
-        return Tables(replace(self._words, counts=np.bincount(cells, weights)))
+        return Tables(self.cells._replace(counts=np.bincount(cells, weights)))
 
-    def weighted_sampler(self, sequences: Sequences, entropy: float) -> "WeightedEntropies":
-        """A sampler for sequences with sampling weights, given the entropy of the data."""
-        cells, weights = self._observations(sequences)
+    def weighted_sampler(
+        self, cells: np.ndarray, weights: np.ndarray, entropy: float
+    ) -> "WeightedEntropies":
+        """A sampler for observations with sampling weights, given their entropy."""
         varies = self._dfs[self._table_of[cells]] > 0
         cells, weights = cells[varies], weights[varies]
         # Numbering by first appearance makes a draw independent of the symbols' names.
@@ -113,13 +139,6 @@ class Tables:
             n_words=n_words,
             nanoseconds=10.0 * len(cells),
         )
-
-    def _observations(self, sequences: Sequences) -> tuple[np.ndarray, np.ndarray]:
-        """The cell and the weight of each symbol that has a full history."""
-        shape = full_tree(self._words, self._words.depth).shape
-        first = shape.transitions_from(self._words.depth).start
-        cells = trace(shape.automaton, sequences.codes)[1][:-1] - first
-        return cells[cells >= 0], sequences.by_position(sequences.each_weight)[cells >= 0]
 
     def sampler(self) -> "TableEntropies":
         """A sampler of the tables that can vary, in an order that no renaming changes."""

@@ -9,7 +9,7 @@ from .._encoding import Sequences
 from .._kernels.contrast import Units
 from .._tree.grow import full_tree
 from .._utils.checks import require_memory
-from ._entropy import require_history
+from .entropy import require_history
 
 
 def tabulate(sequences: Sequences, sizes: np.ndarray, order: int) -> tuple[Units, int]:

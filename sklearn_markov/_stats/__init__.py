@@ -1,0 +1,1 @@
+"""Tests, surrogates and entropies as plain functions, on which the selector builds."""

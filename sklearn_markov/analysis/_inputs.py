@@ -1,0 +1,43 @@
+"""What the functions of this module are given: histories and sets of symbols."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from .._base import innermost
+from .._encoding import Sequences, have_ended, label_codes
+from .._models.base import SequenceModel, as_sequence_model
+from .._tree.observed import Steps
+
+
+def read_histories(estimator: Any, X: Any) -> tuple[SequenceModel, Sequences]:
+    """The model inside an estimator, and ``X`` as it reads it."""
+    model = as_sequence_model(estimator)
+    return model, model._read_histories(innermost(estimator, X)[1])
+
+
+def steps_after(
+    model: SequenceModel, histories: Sequences, *, by_symbol: bool = False
+) -> tuple[Steps, np.ndarray]:
+    """A model's steps, and the state that each history leaves it in."""
+    have_ended(histories, model._end)  # refuses an end in the middle
+    has_gaps = bool(histories.codes.max() > histories.size)
+    steps = model._steps(by_symbol=by_symbol, has_gaps=has_gaps)
+    return steps, steps.states_after(histories)
+
+
+def symbol_mask(name: str, labels: Any, alphabet: np.ndarray) -> np.ndarray:
+    """Which symbols are among some labels, or are one label."""
+    is_one = not isinstance(labels, Iterable) or (
+        isinstance(labels, str | bytes | tuple) and labels in set(alphabet.tolist())
+    )
+    listed = [labels] if is_one else list(labels)
+    codes = label_codes(listed, alphabet)
+    if not listed or codes.max() >= len(alphabet):
+        wrong = listed[codes.argmax()] if listed and not isinstance(labels, str) else labels
+        raise ValueError(
+            f"{name} must be one or more of the model's symbols, which begin "
+            f"{alphabet[:10].tolist()}, but it has {wrong!r}."
+        )
+    return np.bincount(codes, minlength=len(alphabet)) > 0
