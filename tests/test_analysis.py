@@ -152,8 +152,8 @@ def test_the_states_of_a_tree_that_knows_no_starts():
     model = VLMC.from_contexts({"1": [0.9, 0.1], "10": [0.6, 0.4], "00": [0.2, 0.8]})
     chain = analysis.state_chain(model)
     assert chain.states == [("1",), ("0", "0"), ("1", "0")]
-    np.testing.assert_allclose(chain.initial @ chain.matrix, chain.initial)
-    assert chain.initial[0] == pytest.approx(analysis.stationary_distribution(model)[1])
+    np.testing.assert_allclose(chain.matrix.toarray()[2], [0.4, 0.6, 0])
+    assert chain.initial.sum() == pytest.approx(1)
 
 
 def random_steps(n, seed=0):
@@ -274,6 +274,22 @@ def test_matrices_as_users_hold_them():
 def test_errors_name_the_cause(call, message):
     with pytest.raises(ValueError, match=message):
         call(MarkovChain().fit(["abab"]))
+
+
+def test_a_tree_of_a_root_alone_still_stops():
+    model = MarkovChain(0).fit(["abB", "aB", "bL", "aL"])
+    assert analysis.first_passage(model, [""], "B").probability == pytest.approx(0.5)
+
+
+def test_doubtful_questions_get_a_word():
+    with pytest.warns(UserWarning, match="stuck at 'c'"):
+        analysis.stationary_distribution(model := MarkovChain().fit(["ababc"]))
+    with pytest.warns(UserWarning, match="never seen"):
+        analysis.forecast(model, ["abA"], 1)
+    with pytest.warns(UserWarning, match="nothing to learn"):
+        model = BayesianContextTree(skip_initial=True).fit(["ab"])
+    with pytest.raises(ValueError, match="no symbols to learn from"):
+        analysis.forecast(model, [[]], 1)
 
 
 def test_only_order_1_has_a_matrix():

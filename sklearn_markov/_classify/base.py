@@ -13,11 +13,9 @@ from sklearn.utils.validation import check_is_fitted
 from .._base import SequenceEstimator
 from .._encoding import Sequences, is_missing
 from .._kernels.codes import UNSEEN
+from .._models.telling import CANDIDATES_A_CLASS, Candidates
 from .._tree.shape import Shape
 from .._utils.checks import check_integer, require_memory
-from .telling import Candidates
-
-_CANDIDATES_A_CLASS = 5_000  # a rarer transition seldom scores, and each must be spelt out
 
 
 class SequenceClassifier(ClassifierMixin, SequenceEstimator, ABC):
@@ -143,7 +141,7 @@ class SequenceClassifier(ClassifierMixin, SequenceEstimator, ABC):
         """
         check_is_fitted(self)
         n = check_integer("n", n, 1)
-        candidates, shapes = self._candidates(max(n, _CANDIDATES_A_CLASS), n)
+        candidates, shapes = self._candidates(max(n, CANDIDATES_A_CLASS), n)
         return candidates.table(n, shapes, self.classes_, self.alphabet_)
 
     def _rank(self, sequences: Sequences) -> np.ndarray:

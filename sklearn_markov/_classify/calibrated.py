@@ -10,13 +10,13 @@ from sklearn.utils.class_weight import compute_class_weight
 from .._base import Attributes
 from .._encoding import Sequences, number_groups
 from .._kernels.evidence import MAX_CLASS_DEPTH, ClassTerms
+from .._models.telling import Candidates, most_frequent, rate_by_counts
 from .._tree.shape import Shape
 from .._utils.checks import check_choice, check_integer
 from .base import SequenceClassifier, log_shares, read_targets
 from .evidence import ClassCounts
 from .fit import Calibrated, fit_calibrated
 from .splitter import plan_folds, plan_splits
-from .telling import Candidates, most_frequent, rate_by_counts
 from .weighing import Weighing, Weights
 
 _AUTO_DEPTHS = (5, 12)  # recurring words make 5 pay on little data; cost caps it at 12

@@ -2,7 +2,7 @@
 
 import math
 import statistics
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -14,11 +14,8 @@ from .._counting.words import merge_counts
 from .._encoding import (
     Sequences,
     check_weights,
-    code_dtype,
     label_codes,
 )
-from .._kernels.codes import GAP
-from .._kernels.sketch import fingerprints
 from .._models.base import criterion_on
 from .._models.incremental import (
     Counted,
@@ -27,6 +24,7 @@ from .._models.incremental import (
     if_it_keeps_counts,
     on_one_alphabet,
 )
+from .._models.telling import Candidates, rated_candidates
 from .._models.vlmc import VLMC, describe_vlmc
 from .._tree.error import score_errors
 from .._tree.fit import CRITERIA, TreeSettings, fit_tree, whole_path
@@ -43,7 +41,6 @@ from .base import (
     read_targets,
     top_two,
 )
-from .telling import Candidates, most_frequent, rate_by_models
 
 Shard = tuple[Any, float, Counted]  # a class label, its weight and its counts
 
@@ -422,42 +419,9 @@ class VLMCClassifier(SequenceClassifier):
         return along * np.column_stack(shares), factors * self.class_log_prior_
 
     def _candidates(self, most: int, n: int) -> tuple[Candidates, list[Shape]]:
-        trees = [model._tree.without_openings for model in self.estimators_]
-        chosen = [most_frequent(tree.counts, most) for tree in trees]
-        pairs = list(zip(trees, chosen, strict=True))
-        words = _spelled([(tree.shape, own) for tree, own in pairs], self.alphabet_)
-        prints = fingerprints(words.codes, np.arange(words.size + GAP + 1), words.offsets)
-
-        def rater(rows: np.ndarray) -> Callable[[int], np.ndarray]:
-            _, firsts, inverse = np.unique(prints[rows], True, True)
-            distinct = words.take(rows[firsts])
-            last = distinct.offsets[1:] - 1
-            return lambda k: np.exp(
-                self.estimators_[k]._predictor().score_positions(distinct)[last]
-            )[inverse]
-
-        frequencies = [
-            tree.counts[own] / max(tree.n_symbols, 1e-300) for tree, own in pairs
-        ]
-        candidates = Candidates.of(chosen, frequencies)
-        rate_by_models(candidates, rater, len(trees), n)
-        return candidates, [tree.shape for tree in trees]
+        return rated_candidates(self.estimators_, most, n)
 
 
 def _by_class(sequences: Sequences, y: Any) -> tuple[np.ndarray, list[Sequences]]:
     classes, codes = np.unique(read_targets(y, len(sequences)), return_inverse=True)
     return classes, [sequences.take(rows) for rows in members_of(codes)]
-
-
-def _spelled(parts: list[tuple[Shape, np.ndarray]], alphabet: np.ndarray) -> Sequences:
-    """Some transitions of some shapes, each as a gap, its context and its symbol."""
-    spelled = [
-        (*shape.spell(shape.transition_nodes[chosen]), shape.followers[chosen])
-        for shape, chosen in parts
-    ]
-    codes, lengths, symbols = map(np.concatenate, zip(*spelled, strict=True))
-    ends, gap = np.cumsum(lengths), len(alphabet) + GAP
-    tails = np.column_stack((symbols, np.full(len(ends), gap)))
-    codes = np.insert(codes, np.append(0, np.repeat(ends, 2)), np.append(gap, tails))
-    offsets = np.append(0, np.cumsum(lengths + 2))
-    return Sequences(codes.astype(code_dtype(len(alphabet))), offsets, alphabet)

@@ -4,12 +4,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._encoding import with_start
 from .._models.base import SequenceModel, as_sequence_model
 from .._tree.observed import Steps
 from .._utils.checks import check_integer
 from .formats import quoted
-from .names import counted, symbol_names
+from .names import code_names, counted
 from .outline import limit
 
 
@@ -22,13 +21,15 @@ class ChainOutline(NamedTuple):
     names: list[str]  # of each code
 
     @classmethod
-    def of(cls, model: SequenceModel, max_states: int | None) -> "ChainOutline":
+    def of(
+        cls, model: SequenceModel, max_states: int | None, labels: Any
+    ) -> "ChainOutline":
         """Keep up to ``max_states``."""
         steps = model._steps(by_symbol=True)
         visits, live = steps.visits(), steps.live_states
         most = int(min(limit("max_states", max_states, 1), len(live)))
         states = np.sort(live[np.argsort(-visits[live], kind="stable")[:most]])
-        return cls(steps, states, visits, symbol_names(with_start(model.alphabet_)))
+        return cls(steps, states, visits, code_names(model.alphabet_, labels))
 
     @property
     def is_cut(self) -> bool:
@@ -48,6 +49,7 @@ def export_chain_graphviz(
     max_states: int | None = 100,
     max_steps: int | None = 120,
     decimals: int = 2,
+    labels: Any = None,
 ) -> str:
     """Write the states of a model and the steps between them in Graphviz's DOT language.
 
@@ -66,6 +68,8 @@ def export_chain_graphviz(
         The most steps to show: each state's main way in, and then the most used.
     decimals : int, default=2
         The digits of each probability.
+    labels : dict or callable, default=None
+        What to write for each symbol, such as a short name.
 
     Returns
     -------
@@ -87,7 +91,7 @@ def export_chain_graphviz(
     }
     """
     model, decimals = as_sequence_model(model), check_integer("decimals", decimals, 0, 17)
-    outline = ChainOutline.of(model, max_states)
+    outline = ChainOutline.of(model, max_states, labels)
     steps, states = outline.steps, outline.states
     if steps.has_openings:
         states = np.append(steps.first, states)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._encoding import START
+from .._encoding import START, with_start
 
 _LONGEST_NAME = 60
 
@@ -30,6 +30,26 @@ def symbol_names(symbols: Iterable[Any]) -> list[str]:
             for label, name in zip(labels, names, strict=True)
         ]
     return [shortened(name, _LONGEST_NAME) for name in names]
+
+
+def code_names(alphabet: np.ndarray, labels: Any) -> list[str]:
+    """A name for each symbol and the start, or what a dict or a function calls it."""
+    names, symbols = symbol_names(with_start(alphabet)), alphabet.tolist()
+    if labels is None:
+        return names
+    if not callable(labels):
+        check_keys("labels", labels, symbols)
+    for code, symbol in enumerate(symbols):
+        if callable(labels) or symbol in labels:
+            own = labels(symbol) if callable(labels) else labels[symbol]
+            names[code] = visible(own, allow_spaces=True)
+    return names
+
+
+def check_keys(name: str, by_symbol: Any, symbols: list[Any]) -> None:
+    """Refuse a dict that has none of the symbols."""
+    if not hasattr(by_symbol, "keys") or set(symbols).isdisjoint(by_symbol.keys()):
+        raise ValueError(f"{name} must be keyed by the symbols, which begin {symbols[:5]}.")
 
 
 def shortened(text: str, length: int) -> str:

@@ -2,7 +2,7 @@
 
 import heapq
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import count
 from typing import Any
@@ -13,7 +13,7 @@ from .._encoding import label_codes, union_of_alphabets, with_start
 from .._models.base import SequenceModel
 from .._tree.predict import Contexts
 from .._utils.checks import check_integer
-from .names import symbol_names, visible
+from .names import code_names
 
 ABSENT = -1
 _SYMBOLS_AT_EACH_END = 10
@@ -45,14 +45,12 @@ class Outline:
         models: Sequence[SequenceModel],
         max_contexts: int | None,
         max_depth: int | None,
-        namer: Callable[[Any], Any] | None = None,
+        labels: Any = None,
     ) -> None:
         self.models, self.trees = models, [model._tree for model in models]
         alphabet = union_of_alphabets([model.alphabet_ for model in models])
         self.size, self.symbols = len(alphabet), alphabet.tolist()
-        self.names = symbol_names(with_start(alphabet))
-        if namer is not None:
-            self.names[:-1] = [visible(namer(x), allow_spaces=True) for x in self.symbols]
+        self.names = code_names(alphabet, labels)
         self._codes = [
             label_codes(with_start(m.alphabet_).tolist(), alphabet) for m in models
         ]

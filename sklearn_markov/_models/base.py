@@ -445,15 +445,21 @@ class SequenceModel(DensityMixin, SequenceEstimator, ABC):
 
     def _state_chain(self) -> StateChain:
         """The chain that describes the data."""
-        return observed_chain(self._tree, self._terminal, self._end_code())
+        # A root alone is the same after any symbol.
+        terminal = (
+            self._terminal if len(self._tree.without_openings) > 1 else self._terminal[:0]
+        )
+        return observed_chain(self._tree, terminal, self._end_code())
 
     def _steps(self, *, by_symbol: bool = False, has_gaps: bool = False) -> Steps:
         """The steps of the observed frequencies, in which the end absorbs."""
         if (key := f"steps {by_symbol} {has_gaps}") not in self._cache:
-            ends = [] if self._end is None else [self._end_code()]
-            absorbing = np.union1d(self._terminal, np.array(ends, np.int64))
             self._cache[key] = Steps.of(
-                self._tree, absorbing, by_symbol=by_symbol, has_gaps=has_gaps
+                self._tree,
+                self._terminal,
+                self._end_code(),
+                by_symbol=by_symbol,
+                has_gaps=has_gaps,
             )
         return self._cache[key]
 
@@ -532,7 +538,7 @@ def _describe_source(source: Source | None, tree: Tree) -> Attributes:
         attributes["_words"] = source
     if source is not None and source.weight_sums is not None:
         attributes["_weight_sums"] = source.weight_sums
-    if source is not None and len(tree) > 1:  # a root alone is the same after any symbol
+    if source is not None:
         terminal = source.terminal_symbols(tree.shape.seen_symbols)
         attributes |= {"_terminal": terminal} if len(terminal) else {}
     return attributes

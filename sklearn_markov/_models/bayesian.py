@@ -35,9 +35,9 @@ from .vlmc import VLMC, describe_vlmc
 class _TopTree(Bunch):
     """Builds its model when that is first asked for."""
 
-    def __init__(self, build: Callable[[], VLMC], **items: Any) -> None:
-        super().__init__(**items)
+    def building(self, build: Callable[[], VLMC]) -> "_TopTree":
         object.__setattr__(self, "build", build)
+        return self
 
     def __missing__(self, key: str) -> VLMC:
         if key != "model":
@@ -139,8 +139,8 @@ class BayesianContextTree(CountingModel):
         -------
         list of Bunch
             Each with its ``contexts``, its ``log_posterior``, and a ``model``: a
-            :class:`VLMC` with the counts of the data on that tree. Whatever prints, plots
-            or analyses a model also takes the Bunch itself.
+            :class:`VLMC` with the counts of the data on that tree, built on first use.
+            Whatever prints, plots or analyses a model also takes the Bunch itself.
         """
         check_is_fitted(self)
         k = check_integer("k", k, 1, 10_000)
@@ -149,10 +149,9 @@ class BayesianContextTree(CountingModel):
         labels, fitted = self.alphabet_.tolist(), self._snapshot()
         return [
             _TopTree(
-                partial(fitted._model_of, words),
                 contexts=[tuple(labels[a] for a in word[::-1]) for word in words],
                 log_posterior=log_posterior,
-            )
+            ).building(partial(fitted._model_of, words))
             for log_posterior, words in self._posterior().top_trees(k)
         ]
 

@@ -59,6 +59,10 @@ def count(sequences: Sequences, max_depth: int) -> Counted:
 def counts_of(model: SequenceModel, max_depth: int) -> Counted:
     """The counts of a fitted model, if they suit a depth."""
     words = vars(model).get("_words")
+    if model._tree.is_stated:
+        raise ValueError(
+            "A stated model holds no counts to add to. Call fit to start again."
+        )
     if words is None or words.depth != word_depth(max_depth):
         raise ValueError(
             f"This {type(model).__name__} holds no counts of the depth that its "

@@ -74,6 +74,10 @@ def _read_labelled(
             f"The rows of matrix must have the labels of its columns, which begin "
             f"{columns[:5]}. Put them in its index, with the same type."
         )
+    if rows[-1] == columns[-1] == "All" and np.allclose(
+        _numbers(cells[-1:]).toarray(), _numbers(cells[:-1]).sum(axis=0)
+    ):
+        raise ValueError("matrix has a row of totals. Pass margins=False to crosstab.")
     if symbols is None:
         symbols = check_alphabet(as_alphabet(list(dict.fromkeys(rows + columns))))
     sources, targets = (label_codes(labels, symbols) for labels in (rows, columns))
@@ -103,7 +107,7 @@ def _numbers(matrix: Any) -> csr_array:
 def _normalised(values: csr_array, symbols: np.ndarray) -> csr_array:
     """Counts or probabilities as rows that sum to 1. A row of zeros absorbs."""
     sums = values.sum(axis=1)
-    are_counts = (values.data % 1 == 0).all() or values.data.max() > 1
+    are_counts = (values.data % 1 == 0).all() or values.data.max() > 1.01
     for row in () if are_counts else np.flatnonzero((sums > 0) & (abs(sums - 1) > 1e-6)):
         if not are_probabilities(values.data[values.indptr[row] : values.indptr[row + 1]]):
             is_transposed = np.allclose(values.sum(axis=0), 1, atol=0.02)

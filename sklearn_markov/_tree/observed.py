@@ -32,16 +32,21 @@ class Steps:
 
     @classmethod
     def of(
-        cls, tree: Tree, absorbing: np.ndarray, *, by_symbol: bool, has_gaps: bool
+        cls,
+        tree: Tree,
+        terminal: np.ndarray,
+        end: int | None,
+        *,
+        by_symbol: bool,
+        has_gaps: bool,
     ) -> "Steps":
         """With ``by_symbol`` no state follows two symbols; ``has_gaps`` is of histories."""
-        if (
-            len(absorbing)
-            and len(tree) > 1
-            and not len(tree.shape.opening_nodes)
-            and tree.first_counts.sum() > 1
-        ):
-            # Sequences that stop are whole, so even a few show their starts.
+        absorbing, n_starts = terminal, tree.first_counts.sum()
+        if end is not None:
+            absorbing = np.union1d(terminal, [end])
+        # Sequences that stop are whole, so even a few show their starts.
+        are_whole = n_starts > 0 if end is not None else len(terminal) and n_starts > 1
+        if are_whole and len(tree) > 1 and not len(tree.shape.opening_nodes):
             cells = (0 * tree.shape.seen_symbols, tree.shape.seen_symbols)
             firsts = csr_array((tree.first_counts, cells), (len(tree), tree.size))
             firsts.eliminate_zeros()
@@ -92,7 +97,7 @@ class Steps:
         )
         is_whole = (has_symbols == 0) & (states.symbol < states.size) & (states.depth > 0)
         is_live = reachable(self.matrix, np.append(np.flatnonzero(is_whole), self.first))
-        is_live &= self.has_openings | (states.symbol < states.size)
+        is_live &= self.has_openings | (states.symbol < states.size) | self.is_final
         is_live[[0, self.first]] = False
         return np.flatnonzero(is_live)
 

@@ -65,6 +65,10 @@ def observed_chain(
 
     It has states for what follows some kinds of break, and for some single symbols.
     """
+    if not len(tree.counts):
+        raise ValueError(
+            "This model was left with no symbols to learn from. Fit it on more."
+        )
     if not tree.totals.all():  # a context that never occurs has no frequencies
         tree = tree.pruned((tree.totals > 0) | (tree.shape.depth == 0))
     shape, predictor = tree.shape, smooth(tree, 0.0)

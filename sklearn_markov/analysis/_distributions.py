@@ -8,6 +8,7 @@ from sklearn.utils import Bunch, gen_batches
 from .._models.base import as_sequence_model
 from .._tree.balance import long_run_shares
 from .._utils.checks import check_integer, require_memory
+from .._utils.warn import warn
 from ._inputs import read_histories, steps_after
 
 _CELLS_AT_A_TIME = 1 << 21
@@ -29,8 +30,7 @@ def state_chain(model: Any) -> Bunch:
     Bunch
         ``states``, a list of tuples, oldest symbol first, some of which may begin with
         ``START``; ``matrix``, a sparse array of the probabilities of a step from row to
-        column; and ``initial``, the distribution of the state after the first symbol.
-        For a deeper model that knows nothing of starts, that is the stationary one.
+        column; and ``initial``, the distribution of a sequence's first state.
 
     Examples
     --------
@@ -42,13 +42,14 @@ def state_chain(model: Any) -> Bunch:
     model = as_sequence_model(model)
     steps = model._steps(by_symbol=True)
     live = steps.live_states
-    initial = steps.matrix[[steps.first]].toarray()[0]
-    if np.delete(initial, live).any():  # one symbol is not yet a state
-        initial = long_run_shares(steps.matrix, steps.first)
+    initial, shares = np.zeros(len(live)), steps.matrix[[steps.first]].toarray()[0]
+    while shares.any():  # the first few symbols may be too few for a state
+        initial, shares[live] = initial + shares[live], 0
+        shares = shares @ steps.matrix
     return Bunch(
         states=steps.states.words(live, model.alphabet_).tolist(),
         matrix=steps.matrix[live][:, live],
-        initial=initial[live],
+        initial=initial,
     )
 
 
@@ -104,8 +105,17 @@ def stationary_distribution(model: Any, *, restart: bool = False) -> np.ndarray:
     """
     model = as_sequence_model(model)
     steps = model._steps()
+    if restart and model._end is None:
+        raise ValueError("restart=True needs a model that was fitted with end.")
     matrix = steps.restarting(model._end_code()) if restart else steps.matrix
-    return long_run_shares(matrix, steps.first) @ steps.emissions
+    shares = long_run_shares(matrix, steps.first) @ steps.emissions
+    if not steps.has_openings and model._end is None and shares[model._terminal].any():
+        warn(
+            f"The chain gets stuck at {model.alphabet_[model._terminal].tolist()[0]!r}, "
+            "which nothing in the data followed. If the record merely stops there, drop "
+            "that symbol."
+        )
+    return shares
 
 
 def forecast(model: Any, X: Any, steps: int) -> np.ndarray:

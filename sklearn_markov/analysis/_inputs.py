@@ -7,8 +7,10 @@ import numpy as np
 
 from .._base import innermost
 from .._encoding import Sequences, have_ended, label_codes
+from .._kernels.codes import UNSEEN
 from .._models.base import SequenceModel, as_sequence_model
 from .._tree.observed import Steps
+from .._utils.warn import warn
 
 
 def read_histories(estimator: Any, X: Any) -> tuple[SequenceModel, Sequences]:
@@ -23,6 +25,13 @@ def steps_after(
     """A model's steps, and the state that each history leaves it in."""
     have_ended(histories, model._end)  # refuses an end in the middle
     has_gaps = bool(histories.codes.max() > histories.size)
+    if n_unseen := np.sum(
+        histories.codes[histories.offsets[1:] - 1] == histories.size + UNSEEN
+    ):
+        warn(
+            f"{n_unseen:,} of the histories end in a symbol that the model has never "
+            "seen, so their past counts as unknown. Check their spelling against alphabet_."
+        )
     steps = model._steps(by_symbol=by_symbol, has_gaps=has_gaps)
     return steps, steps.states_after(histories)
 

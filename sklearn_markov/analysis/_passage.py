@@ -62,7 +62,7 @@ def first_passage(model: Any, X: Any, targets: Any) -> Bunch:
     Bunch
         Arrays with an element for each history: the ``probability`` of reaching a target,
         and ``mean_steps``, the mean number of symbols up to and including it, given that
-        one is reached. That is NaN where none can be.
+        one is reached. That is NaN where none can be, and infinite past 1e290.
 
     Examples
     --------
@@ -79,7 +79,9 @@ def first_passage(model: Any, X: Any, targets: Any) -> Bunch:
     race = Race.of(steps, np.unique(origins), succeeds, np.zeros(len(succeeds), bool))
     chances, times = np.zeros((2, len(steps.states)))
     chances[race.states] = race.chances()
-    times[race.states] = race.collect(chances[race.states])
+    with np.errstate(over="ignore", invalid="ignore"):
+        times[race.states] = race.collect(chances[race.states])
+    times[~(times < 1e290)] = np.inf
     chances, times = chances[origins], times[origins]
     is_there = np.isin(
         histories.codes[histories.offsets[1:] - 1], np.flatnonzero(is_target)

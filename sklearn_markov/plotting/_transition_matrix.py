@@ -17,7 +17,7 @@ class TransitionMatrixDisplay(Display):
     """The probability of each next symbol from each state, as a heat map.
 
     The colours follow the square root of the probability, so that rare steps show, and a
-    step that never occurs is white. Numbers and labels are written where they have room.
+    step with no chance is white. Numbers and labels are written where they have room.
 
     Parameters
     ----------
@@ -54,7 +54,7 @@ class TransitionMatrixDisplay(Display):
         *,
         is_truncated: bool = False,
     ) -> None:
-        self.matrix = matrix
+        self.matrix = np.asarray(matrix)
         self.rows = rows
         self.columns = columns
         self.is_truncated = is_truncated
@@ -65,6 +65,7 @@ class TransitionMatrixDisplay(Display):
         estimator: Any,
         *,
         max_states: int = 100,
+        labels: Any = None,
         cmap: Any = "YlGnBu",
         colorbar: bool = True,
         ax: Any = None,
@@ -80,6 +81,8 @@ class TransitionMatrixDisplay(Display):
             Or a selector, search or pipeline that holds one.
         max_states : int, default=100
             The most rows, and the most columns, up to 2,000; the commonest are kept.
+        labels : dict or callable, default=None
+            What to write for each symbol, such as a short name.
         cmap, colorbar, ax
             As in :meth:`plot`.
 
@@ -89,7 +92,7 @@ class TransitionMatrixDisplay(Display):
             The display, with its plot drawn.
         """
         most = check_integer("max_states", max_states, 1, 2_000)
-        outline = ChainOutline.of(as_sequence_model(estimator), most)
+        outline = ChainOutline.of(as_sequence_model(estimator), most, labels)
         steps, states = outline.steps, outline.states
         uses = np.bincount(
             steps.states.latest_symbols[steps.live_states],
@@ -154,7 +157,7 @@ class TransitionMatrixDisplay(Display):
         ):
             pitch = length / len(names)
             stride = int(np.ceil(1.1 * _LEAST_FONT / pitch))
-            texts = [fitted(name, 0.5 * across) for name in names[::stride]]
+            texts = [fitted(str(name), 0.5 * across) for name in names[::stride]]
             is_turned = axis is ax.xaxis and max(map(text_width, texts)) > pitch - 2
             size = min(font_size(), stride * pitch / 1.1)
             style = LITERAL | {"fontsize": size, "rotation": 90 * is_turned}

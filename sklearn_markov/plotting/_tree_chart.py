@@ -48,7 +48,7 @@ class TreeChart:
             min(limit("max_depth", look.max_depth, 0), 0.3 * self.width / self.em)
         )
         while True:  # the key needs room too, and depends on what is shown
-            self._choose(Outline(models, most, deepest, look.namer()))
+            self._choose(Outline(models, most, deepest, look.labels))
             key = self._wrapped_key()
             room = self.height - (len(key) + 1.6) * self.line
             most = max(int(room / self.line), 1)

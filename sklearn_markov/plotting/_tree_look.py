@@ -1,9 +1,11 @@
 """The options of the tree plots."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
+
+from .._export.names import check_keys
 
 # Light enough to carry black text.
 _SYMBOL_COLORS = (
@@ -21,16 +23,6 @@ class Look(NamedTuple):
     colors: Any
     labels: Any
 
-    def namer(self) -> Callable[[Any], Any] | None:
-        """What to write for a symbol."""
-        if self.labels is None or callable(self.labels):
-            return self.labels
-        if not hasattr(self.labels, "get"):
-            raise TypeError(
-                "labels must be a dict or a function from symbols to their names."
-            )
-        return lambda symbol: self.labels.get(symbol, symbol)
-
     def colors_of(self, symbols: list[Any], use: np.ndarray) -> dict[int, Any]:
         """The colours of the most used symbols by their codes, the most used first."""
         from matplotlib import colormaps
@@ -38,6 +30,7 @@ class Look(NamedTuple):
 
         codes = np.argsort(-use, kind="stable").tolist()
         if isinstance(self.colors, Mapping):
+            check_keys("colors", self.colors, symbols)
             named = (code for code in codes if symbols[code] in self.colors)
             return {code: to_hex(self.colors[symbols[code]]) for code in named}
         palette = _SYMBOL_COLORS if self.colors is None else self.colors

@@ -1,13 +1,19 @@
 """The transitions that best tell each class from its closest rival."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 
+from .._encoding import Sequences, code_dtype
+from .._kernels.codes import GAP
+from .._kernels.sketch import fingerprints
 from .._tree.shape import Shape
 from .._utils.ranges import members_of
+from .base import SequenceModel
+
+CANDIDATES_A_CLASS = 5_000  # a rarer transition seldom scores, and each must be spelt out
 
 # For some rows, a function from a class to its probabilities of them.
 Rater = Callable[[np.ndarray], Callable[[int], np.ndarray]]
@@ -66,6 +72,44 @@ class Candidates(NamedTuple):
 def most_frequent(counts: np.ndarray, most: int) -> np.ndarray:
     """Where the largest positive counts are."""
     return np.argsort(-counts, kind="stable")[: min(most, np.count_nonzero(counts))]
+
+
+def rated_candidates(
+    models: Sequence[SequenceModel], most: int, n: int
+) -> tuple[Candidates, list[Shape]]:
+    """Each model's ``most`` frequent transitions, rated to find n, and its shape."""
+    trees = [model._tree.without_openings for model in models]
+    chosen = [most_frequent(tree.counts, most) for tree in trees]
+    pairs = list(zip(trees, chosen, strict=True))
+    words = _spelled([(tree.shape, own) for tree, own in pairs], models[0].alphabet_)
+    prints = fingerprints(words.codes, np.arange(words.size + GAP + 1), words.offsets)
+
+    def rater(rows: np.ndarray) -> Callable[[int], np.ndarray]:
+        _, firsts, inverse = np.unique(prints[rows], True, True)
+        distinct = words.take(rows[firsts])
+        last = distinct.offsets[1:] - 1
+        return lambda k: np.exp(models[k]._predictor().score_positions(distinct)[last])[
+            inverse
+        ]
+
+    frequencies = [tree.counts[own] / max(tree.n_symbols, 1e-300) for tree, own in pairs]
+    candidates = Candidates.of(chosen, frequencies)
+    rate_by_models(candidates, rater, len(trees), n)
+    return candidates, [tree.shape for tree in trees]
+
+
+def _spelled(parts: list[tuple[Shape, np.ndarray]], alphabet: np.ndarray) -> Sequences:
+    """Some transitions of some shapes, each as a gap, its context and its symbol."""
+    spelled = [
+        (*shape.spell(shape.transition_nodes[chosen]), shape.followers[chosen])
+        for shape, chosen in parts
+    ]
+    codes, lengths, symbols = map(np.concatenate, zip(*spelled, strict=True))
+    ends, gap = np.cumsum(lengths), len(alphabet) + GAP
+    tails = np.column_stack((symbols, np.full(len(ends), gap)))
+    codes = np.insert(codes, np.append(0, np.repeat(ends, 2)), np.append(gap, tails))
+    offsets = np.append(0, np.cumsum(lengths + 2))
+    return Sequences(codes.astype(code_dtype(len(alphabet))), offsets, alphabet)
 
 
 def rate_by_models(candidates: Candidates, rater: Rater, n_classes: int, n: int) -> None:
