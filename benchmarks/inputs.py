@@ -100,3 +100,20 @@ def sparse_chain(n_states, seed):
     targets[:, 0] = np.roll(states, 1)
     chances = generator.dirichlet(np.ones(10), n_states).ravel()
     return csr_matrix((chances, (states.repeat(10), targets.ravel())), (n_states, n_states))
+
+
+def one_sequence(path):
+    """The characters of a file as a row of codes."""
+    if path is None:
+        raise OSError("pass its file")
+    symbols = list("".join(Path(path).read_text().split()))
+    return np.unique(symbols, return_inverse=True)[1][np.newaxis]
+
+
+def click_streams(path):
+    """Lines of page numbers from 1, end to end, with a 0 after each."""
+    if path is None:
+        raise OSError("pass its file")
+    return np.array(
+        [[*Path(path).read_text().strip().replace("\n", " 0 ").split(), 0]], int
+    )

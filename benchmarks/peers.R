@@ -1,6 +1,7 @@
 # Times one task of an R peer: Rscript peers.R TASK FILE, with a byte a symbol.
 # Each task gives the call to time, and what sums up its result.
 options(warn = -1)
+set.seed(0)
 arguments <- commandArgs(trailingOnly = TRUE)
 x <- as.integer(readBin(arguments[2], "raw", file.size(arguments[2])))
 cutoff <- qchisq(0.95, max(x)) / 2
@@ -43,6 +44,22 @@ tasks <- list(
     model <- VLMC::vlmc(x, cutoff.prune = 15)
     call <- function() simulate(model, length(x), integer.return = TRUE)
     list(call, mean)
+  },
+  mixture = function() {
+    streams <- split(x[x > 0], cumsum(x == 0)[x > 0])
+    call <- function() {
+      counts <- ClickClust::click.read(streams)
+      ClickClust::click.EM(counts$X, counts$y, K = 3, scale.const = 2)
+    }
+    list(call, function(fit) fit$logl)
+  },
+  changes = function() {
+    text <- paste(x, collapse = "")
+    call <- function() BCT::infer_unknown_changepoints(text, 10, 10, "0123", 1000)
+    list(call, function(chain) {
+      near <- tabulate(unlist(chain$positions), length(x))
+      which.max(filter(near, rep(1, 101))[501:(length(x) - 500)]) + 500
+    })
   },
   chi2 = function() {
     states <- as.character(x)

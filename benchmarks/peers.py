@@ -11,7 +11,7 @@ import inputs
 import tasks
 from measure import has_r_package, measure_python, measure_r
 
-R_PACKAGES = {"mixvlmc", "VLMC", "BCT", "markovchain"}
+R_PACKAGES = {"mixvlmc", "VLMC", "BCT", "markovchain", "ClickClust"}
 
 
 class Case(NamedTuple):
@@ -24,7 +24,9 @@ class Case(NamedTuple):
     tolerance: float  # relative; above rounding only where conventions differ
 
 
-def cases(seed, bosque_tables):
+def cases(options):
+    seed = options.seed
+
     def binary(length):
         return partial(inputs.simulated, 2, length, seed)
 
@@ -42,7 +44,7 @@ def cases(seed, bosque_tables):
             0.01,
         )
 
-    million, bosque = 1_000_000, partial(inputs.bosque, bosque_tables)
+    million, bosque = 1_000_000, partial(inputs.bosque, options.bosque)
     ctm = (tasks.bounded_tree, "vlmc", tasks.vlmc_tree)
     context = (tasks.context, "mixvlmc", "context", 10, 0)
     svm = ("sklearn", tasks.svm)
@@ -76,6 +78,12 @@ def cases(seed, bosque_tables):
         ("Stationary shares and passage times: 2,000",
          partial(inputs.sparse_chain, 2_000, seed),
          tasks.chain_analysis, "deeptime", tasks.deeptime_analysis, 2, 1e-9),
+        ("Three components on 323 click streams",
+         partial(inputs.click_streams, options.clicks),
+         tasks.mixture, "ClickClust", "mixture", 100, 0.002),
+        ("Change points of SV40; 1,000 MCMC steps",
+         partial(inputs.one_sequence, options.virus),
+         tasks.change_points, "BCT", "changes", 50, 0.05),
     ]  # fmt: skip
     return [Case(*row) for row in rows]
 
@@ -109,13 +117,15 @@ def main():
     parser.add_argument(
         "--bosque", nargs="+", metavar="TSV", help="tables of label and text"
     )
+    parser.add_argument("--clicks", help="ClickClust's msnbc323, a stream on each line")
+    parser.add_argument("--virus", help="BCT's simian_40, as characters")
     options = parser.parse_args()
     print(
         f"{'work':48}{'peer':18}{'our ms':>9}{'peer ms':>9}{'ratio':>8}{'goal':>6} "
         f"{'our MB':>7}{'peer MB':>8}  our result, the peer's"
     )
     disagreements = 0
-    for case in cases(options.seed, options.bosque):
+    for case in cases(options):
         if options.only in f"{case.work} {case.peer}":
             line, disagrees = compare(case)
             print(f"{case.work:48}{line}", flush=True)

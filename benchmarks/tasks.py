@@ -16,11 +16,12 @@ from sklearn_markov import (
     VLMC,
     BayesianContextTree,
     MarkovChain,
+    MarkovMixture,
     VLMCClassifier,
     VLMCClassifierCV,
     analysis,
 )
-from sklearn_markov.stats import make_surrogates, order_test
+from sklearn_markov.stats import find_change_points, make_surrogates, order_test
 
 DEPTH = 10
 
@@ -185,3 +186,24 @@ def deeptime_analysis(matrix):
 
     dense = matrix.toarray()
     return call, lambda results: results[0] @ results[1]
+
+
+def mixture(streams):
+    X = [
+        row[row > 0].tolist()
+        for row in np.split(streams[0], np.flatnonzero(streams == 0))[:-1]
+    ]
+    model = MarkovMixture(3, estimator=MarkovChain(smoothing=0), random_state=0)
+    return lambda: model.fit(X), lambda fitted: fitted.score_samples(X).sum()
+
+
+def change_points(X):
+    """The peer has not converged, so the two are compared on their clearest change."""
+
+    def clearest(changes):
+        return (
+            np.convolve(changes.probabilities, np.ones(101), "same")[500:-500].argmax()
+            + 500
+        )
+
+    return lambda: find_change_points(X[0], max_depth=10), clearest

@@ -9,6 +9,7 @@ from ._classify.generative import VLMCClassifier
 from ._encoding import START
 from ._export import export_chain_graphviz, export_graphviz, export_text
 from ._impute import MarkovImputer
+from ._mixture.mixture import MarkovMixture
 from ._models.bayesian import BayesianContextTree
 from ._models.chain import MarkovChain
 from ._models.incremental import merge_models
@@ -28,6 +29,7 @@ __all__ = [
     "InterpolatedMarkovModel",
     "MarkovChain",
     "MarkovImputer",
+    "MarkovMixture",
     "MarkovOrderSelector",
     "MarkovOutlierDetector",
     "MarkovTargetEncoder",
@@ -42,7 +44,7 @@ __all__ = [
 
 publish(__name__, MarkovChain, VLMC, BayesianContextTree, MarkovOrderSelector)
 publish(__name__, InterpolatedMarkovModel, SequenceStream)
-publish(__name__, MarkovOutlierDetector, MarkovImputer)
+publish(__name__, MarkovMixture, MarkovOutlierDetector, MarkovImputer)
 publish(__name__, VLMCClassifier, VLMCClassifierCV, MarkovTargetEncoder)
 
 _MODULES = (

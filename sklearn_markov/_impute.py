@@ -1,6 +1,5 @@
 """Filling the gaps in sequences."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, Self
 
@@ -17,6 +16,7 @@ from ._encoding import (
     Numbered,
     Sequences,
     encode_new,
+    held,
     read_batch,
     read_rows,
     with_ends,
@@ -121,7 +121,7 @@ class MarkovImputer(TransformerMixin, ModelBased):
         collection of sequences
             As from :meth:`transform`.
         """
-        X = _held(X)
+        X = held(X)
         return self.fit(X, sample_weight=sample_weight).transform(X)
 
     def transform(self, X: Any) -> Any:
@@ -138,7 +138,7 @@ class MarkovImputer(TransformerMixin, ModelBased):
             A copy, in the same container. Symbols that the model has never seen stay.
         """
         task = _STRATEGIES[check_choice("strategy", self.strategy, _STRATEGIES)]
-        X = _held(X)
+        X = held(X)
         batch, filling, rows, places = self._fill(X, task)
         symbols = Numbered.of(filling.codes, self.alphabet_.tolist())
         filled = with_filled(X, batch, batch.bounds[rows] + places, symbols)
@@ -217,13 +217,6 @@ class MarkovImputer(TransformerMixin, ModelBased):
         filling = fill_gaps(predictor, self._cache["states"], sequences, task, seed)
         rows = np.searchsorted(sequences.offsets, filling.positions) - 1
         return batch, filling, rows, filling.positions - sequences.offsets[rows] - 1
-
-
-def _held(X: Any) -> Any:
-    """``X`` with iterators as lists, since it is read twice."""
-    if isinstance(X, list | Iterator):
-        return [list(row) if isinstance(row, Iterator) else row for row in X]
-    return X
 
 
 def _padding_as_gaps(sequences: Sequences, bounds: np.ndarray) -> Sequences:

@@ -7,7 +7,6 @@ import numpy as np
 from sklearn.base import is_classifier
 
 from ._base import innermost
-from ._counting.likelihood import information_criterion
 from ._encoding import read_batch
 from ._models.base import as_sequence_model
 from ._utils.checks import MAX_RANKS, check_integer
@@ -147,12 +146,7 @@ def _criterion(name: str, estimator: Any, X: Any, y: Any, sample_weight: Any) ->
     checksum = getattr(estimator, "_weighted_input", None)
     if sample_weight is None and checksum and checksum == read_batch(X).checksum():
         # Searches often give the weights to fit alone. The model still has their counts.
-        return sum(
-            information_criterion(
-                name, m.log_likelihood_, m.n_parameters_, m._tree.n_symbols
-            )
-            for m in getattr(estimator, "estimators_", [estimator])
-        )
+        return estimator._training_criterion(name)
     data = (X, y) if is_classifier(estimator) else (X,)
     return getattr(estimator, name)(*data, sample_weight=sample_weight)
 

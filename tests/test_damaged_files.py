@@ -20,6 +20,7 @@ from sklearn_markov import (
     InterpolatedMarkovModel,
     MarkovChain,
     MarkovImputer,
+    MarkovMixture,
     MarkovOrderSelector,
     MarkovOutlierDetector,
     VLMCClassifier,
@@ -38,6 +39,7 @@ MODELS = [
     VLMCClassifierCV(2),
     InterpolatedMarkovModel(2),
     MarkovImputer(),
+    MarkovMixture(n_init=1, random_state=0),
     MarkovOutlierDetector(MarkovChain()),
 ]
 DAMAGED = "damaged or has been edited"
@@ -71,6 +73,7 @@ def use(model):
     if hasattr(model, "sample"):
         model.score_samples(new)
         model.sample(3, 20, random_state=0)
+    if hasattr(model, "context_table"):
         model.context_table()
     if hasattr(model, "partial_fit"):
         model.partial_fit(X, Y)

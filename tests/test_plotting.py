@@ -17,6 +17,7 @@ from sklearn_markov import (
 )
 from sklearn_markov.datasets import make_markov_chain
 from sklearn_markov.plotting import (
+    ChangePointDisplay,
     ContextTreeDisplay,
     CutoffPathDisplay,
     EvidenceDisplay,
@@ -25,7 +26,7 @@ from sklearn_markov.plotting import (
     TransitionMatrixDisplay,
     TreeComparisonDisplay,
 )
-from sklearn_markov.stats import homogeneity_test, order_test
+from sklearn_markov.stats import find_change_points, homogeneity_test, order_test
 
 plt = pytest.importorskip("matplotlib.pyplot")
 
@@ -326,3 +327,14 @@ def test_cumulative_surprise_is_centred():
     totals = sum(patch.get_data().values for patch in display.ax_.patches)
     assert totals[-1] == pytest.approx(0)
     assert (totals.argmin(), totals.argmax()) == (3, 5)
+
+
+def test_changes_are_drawn_with_their_probabilities():
+    changes = find_change_points("ab" * 150 + "bbba" * 75, max_depth=1, max_changes=2)
+    display = ChangePointDisplay.from_result(changes)
+    assert display.bars_.get_data().values.sum() == pytest.approx(1, abs=0.05)
+    assert strings(display.ax_.texts) == ["300"]
+    assert legend(display)[0].startswith("1 change, with probability")
+    assert not display.plot(stop=100).lines_.get_segments()
+    with pytest.raises(TypeError, match="result of find_change_points"):
+        ChangePointDisplay.from_result(X)

@@ -18,6 +18,7 @@ from sklearn_markov import (
     InterpolatedMarkovModel,
     MarkovChain,
     MarkovImputer,
+    MarkovMixture,
     MarkovOrderSelector,
     MarkovOutlierDetector,
     VLMCClassifier,
@@ -97,7 +98,11 @@ def test_round_trip(model, store, tmp_path):
 @every_way
 @pytest.mark.parametrize(
     ("estimator", "method"),
-    [(MarkovOutlierDetector(), "pvalues"), (MarkovImputer(MarkovChain(2)), "transform")],
+    [
+        (MarkovOutlierDetector(), "pvalues"),
+        (MarkovMixture(estimator=VLMC()), "predict_proba"),
+        (MarkovImputer(MarkovChain(2)), "transform"),
+    ],
 )
 def test_round_trip_around_a_model(estimator, method, store, tmp_path):
     X = [[*x[:9], None, *x[9:]] for x in texts(30)[0]]

@@ -371,6 +371,9 @@ class VLMCClassifier(SequenceClassifier):
             )
         )
 
+    def _training_criterion(self, name: str) -> float:
+        return sum(model._training_criterion(name) for model in self.estimators_)
+
     def _unseen_score(self) -> float:
         """One score in every class, so that an unseen symbol favours none."""
         return min(model._predictor().unseen_score for model in self.estimators_)

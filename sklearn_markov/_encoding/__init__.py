@@ -1,7 +1,7 @@
 """The only layer that knows containers, labels and missing values."""
 
 from .columns import Column, as_table, number_column
-from .containers import Batch, join_batches, number_groups, read_batch, read_rows
+from .containers import Batch, held, join_batches, number_groups, read_batch, read_rows
 from .encoder import check_alphabet, encode_new, encode_training, refuse_unseen
 from .ends import (
     are_characters,
@@ -53,6 +53,7 @@ __all__ = [
     "end_code",
     "has_fractions",
     "have_ended",
+    "held",
     "including_end",
     "is_missing",
     "join_batches",

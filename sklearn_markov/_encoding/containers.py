@@ -1,7 +1,7 @@
 """Reading the containers in which users hold sequences."""
 
 import zlib
-from collections.abc import Iterable, Mapping, Set, Sized
+from collections.abc import Iterable, Iterator, Mapping, Set, Sized
 from contextlib import suppress
 from itertools import chain
 from typing import Any, NamedTuple
@@ -95,6 +95,13 @@ def read_rows(X: Any, *, allow_bare: bool) -> tuple[np.ndarray | list[Any], bool
     if isinstance(rows, list):
         rows = [column_values(row) if isinstance(row, Series) else row for row in rows]
     return rows, is_bare
+
+
+def held(X: Any) -> Any:
+    """``X`` with iterators as lists, so that it can be read twice."""
+    if isinstance(X, list | Iterator):
+        return [list(row) if isinstance(row, Iterator) else row for row in X]
+    return X
 
 
 def _unwrapped(X: Any) -> Any:

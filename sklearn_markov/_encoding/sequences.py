@@ -122,15 +122,15 @@ class Sequences:
         """A hash of each sequence, given a number for each code."""
         return fingerprints(self.codes, ranks, self.offsets)
 
-    def distinct(self) -> tuple["Sequences", np.ndarray]:
+    def distinct(self, *, rescales: bool = True) -> tuple["Sequences", np.ndarray]:
         """Each once, in an order that follows from content; and how often it was observed.
 
-        Weights that are not whole are sampling weights, and are scaled to a mean of 1.
+        Weights that are not whole are sampling weights, which ``rescales`` to a mean of 1.
         """
         weights = observed = self.each_weight
         if has_fractions(weights):
             observed = weights > 0
-            weights = weights / weights[observed].mean()
+            weights = weights / weights[observed].mean() if rescales else weights
         _, rows, inverse = np.unique(self.content_ranks, True, True)
         weights, observed = np.bincount(inverse, weights), np.bincount(inverse, observed)
         is_kept = (weights > 0) & (self.lengths[rows] > 0)

@@ -50,6 +50,7 @@ class SequenceModel(DensityMixin, SequenceEstimator, ABC):
     """A distribution over sequences, given by a context tree."""
 
     n_parameters_: int
+    log_likelihood_: float
     _tree: Tree
     _smoothing: float | str
     _terminal = np.empty(0, np.int64)  # the codes of the symbols that nothing followed
@@ -419,6 +420,11 @@ class SequenceModel(DensityMixin, SequenceEstimator, ABC):
     @abstractmethod
     def _fit_encoded(self, sequences: Sequences, traits: Attributes) -> Self:
         """Fit on data that has been read."""
+
+    def _training_criterion(self, name: str) -> float:
+        """AIC or BIC on the training data, with its weights."""
+        fit, n_symbols = self.log_likelihood_, self._tree.n_symbols
+        return information_criterion(name, fit, self.n_parameters_, n_symbols)
 
     def _snapshot(self) -> Self:
         """A copy that shares the fit, and that a later fit does not affect."""

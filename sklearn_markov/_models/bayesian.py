@@ -11,14 +11,13 @@ from sklearn.utils import Bunch
 from sklearn.utils.validation import check_is_fitted
 
 from .._base import Attributes
-from .._counting.openings import count_openings
 from .._counting.words import WordCounts, merge_counts
 from .._encoding import code_dtype, encode_new, label_codes, read_batch
 from .._kernels.codes import UNSEEN
 from .._kernels.jit import frozen
 from .._tree.bayes import Posterior, Word, tree_prior
 from .._tree.fit import FittedTree
-from .._tree.openings import learn_openings
+from .._tree.openings import learn_openings, with_inner_openings
 from .._tree.predict import Predictor
 from .._tree.rates import predicted_chain
 from .._tree.stated import drawn_probabilities
@@ -312,13 +311,8 @@ class BayesianContextTree(CountingModel):
 
     def _opened(self, tree: Tree) -> Tree:
         """A tree with the openings of its inner nodes, if the data shows any."""
-        if not len(self._tree.shape.opening_nodes):
-            return tree
-        counts = count_openings(tree.shape, self._words)
-        is_kept = tree.shape.complete | (tree.shape.depth == 0)
-        counts.data *= np.repeat(is_kept, np.diff(counts.indptr))
-        counts.eliminate_zeros()
-        return tree.with_openings(counts)
+        has_openings = len(self._tree.shape.opening_nodes)
+        return with_inner_openings(tree, self._words) if has_openings else tree
 
     def _as_vlmc(self, tree: Tree, smoothing: float) -> VLMC:
         fitted = describe_vlmc(FittedTree(tree.without_openings), self.alphabet_, smoothing)

@@ -332,6 +332,11 @@ def _fold_models(value: Any, fit: Attributes) -> list[Any]:
     return [_model(model, fit) for model in value]
 
 
+def _components(value: Any, fit: Attributes) -> list[Any]:
+    require(len(value) == fit["n_components_"], "a component has no model")
+    return [_model(model, fit) for model in value]
+
+
 def _folds(value: Any, fit: Attributes) -> list[np.ndarray]:
     (ranks, cuts), n_codes = value, len(fit["alphabet_"]) + UNSEEN + 1
     require("_end" in fit, "there is no end symbol")
@@ -413,6 +418,18 @@ _FIELDS = {
         "_terminal": Field(_codes),
         "_coef": Field(_mixing_coef),
         "depth_": _integer(0),
+    },
+    "MarkovMixture": {
+        **_INPUT,
+        "n_components_": _integer(1),
+        "estimators_": Field(_components),
+        "weights_": Field(lambda value, fit: _amounts(value, float, fit["n_components_"])),
+        "n_parameters_": _integer(0),
+        "results_": _instance(dict),
+        "converged_": _instance(bool),
+        "n_iter_": _integer(0),
+        "_total_weight": _instance(Real),
+        "lower_bound_": _instance(Real),
     },
     "MarkovImputer": {**_INPUT, "estimator_": Field(_model)},
     "MarkovOutlierDetector": {

@@ -17,6 +17,7 @@ from .._kernels.grow import Rule
 from .._kernels.keys import Packing
 from .._kernels.pruning import cheapest_splits
 from .._kernels.scoring import Interpolation
+from .._kernels.segments import Sweeper
 from .._kernels.sequential import Paths, learnt, unlearn
 from .._utils.checks import require_memory
 from .._utils.ranges import concatenated_ranges
@@ -165,16 +166,33 @@ class Posterior:
     def position_losses(self, codes: np.ndarray, is_scored: np.ndarray) -> np.ndarray:
         """The loss of some of its symbols, each without itself and those after it."""
         grown, weighted = self._growth.nodes, self._weighted
-        order = 1 + np.argsort(grown["depth"][1:], kind="stable")
-        order = order if self._prior.max_depth else order[:1]
-        tree = self._growth.tree(order)
+        order, tree, paths = self._paths(codes)
         below = np.bincount(grown["parent"], weighted.evidence, len(grown))
         odds = (weighted.leaf - self._prior.log_split - below)[order]
         odds[np.diff(tree.shape.child_starts) == 0] = np.inf
-        automaton, nodes = tree.shape.automaton, tree.shape.transition_nodes
-        deepest = np.where(is_scored, trace(automaton, codes)[1], -1)
-        paths = Paths(tree.size, automaton.parent_transition, nodes, deepest)
+        paths.deepest[~is_scored] = -1
         return -np.log(unlearn(paths, learnt(tree.counts, tree.totals, odds)))
+
+    def sweeper(self, codes: np.ndarray, scored: slice) -> Sweeper:
+        """What it takes to learn any run of some of its symbols, from the prior."""
+        _, tree, paths = self._paths(codes)
+        odds = np.full(len(tree), self._prior.log_stop - self._prior.log_split)
+        odds[np.diff(tree.shape.child_starts) == 0] = np.inf
+        state = learnt(0 * tree.counts, np.zeros(len(tree)), odds)
+        paths = paths._replace(deepest=paths.deepest[scored])
+        return Sweeper(paths, state, state.nodes.copy(), np.empty(len(paths.deepest) + 1))
+
+    def _paths(self, codes: np.ndarray) -> tuple[np.ndarray, Tree, Paths]:
+        """All the grown nodes in order, their tree, and the paths of some codes in it."""
+        order = 1 + np.argsort(self._growth.nodes["depth"][1:], kind="stable")
+        order = order if self._prior.max_depth else order[:1]
+        tree = self._growth.tree(order)
+        automaton, nodes = (
+            tree.shape.automaton,
+            tree.shape.transition_nodes.astype(np.int32),
+        )
+        deepest = trace(automaton, codes)[1]
+        return order, tree, Paths(tree.size, automaton.parent_transition, nodes, deepest)
 
     @cached_property
     def _costs(self) -> Costs:

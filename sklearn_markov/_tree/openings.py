@@ -44,7 +44,20 @@ def learn_openings(
     log_factor = np.logaddexp.reduce(factors[nodes] + np.log(prior / prior.sum()))
     if log_factor < _LEAST_LOG_FACTOR:
         return None
-    is_kept = has_children | (factors >= _LEAST_LOG_FACTOR)
+    return _only(counts, has_children | (factors >= _LEAST_LOG_FACTOR))
+
+
+def with_inner_openings(tree: Tree, source: Source) -> Tree:
+    """Add the openings of the root and of inner nodes, whatever the evidence."""
+    counts, is_kept = (
+        count_openings(tree.shape, source),
+        np.diff(tree.shape.child_starts) > 0,
+    )
+    is_kept[0] = True
+    return tree.with_openings(_only(counts, is_kept))
+
+
+def _only(counts: csr_array, is_kept: np.ndarray) -> csr_array:
     counts.data *= np.repeat(is_kept, np.diff(counts.indptr))
     counts.eliminate_zeros()
     return counts

@@ -6,9 +6,9 @@ import warnings
 _PACKAGE = __name__.partition(".")[0]
 
 
-def warn(message: str) -> None:
-    """Issue a ``UserWarning`` from the first caller outside this package."""
+def warn(message: str, category: type[Warning] = UserWarning) -> None:
+    """Issue a warning from the first caller outside this package."""
     frame, level = inspect.currentframe(), 1
     while frame and frame.f_globals.get("__name__", "").partition(".")[0] == _PACKAGE:
         frame, level = frame.f_back, level + 1
-    warnings.warn(message, stacklevel=level)
+    warnings.warn(message, category, stacklevel=level)
