@@ -135,11 +135,19 @@ def test_components_are_models(capsys):
     assert (mixture.predict(X) == y).mean() > 0.7
 
 
+@pytest.mark.compiled
+def test_a_deep_tree_does_not_hide_the_mixture():
+    mixture = MarkovMixture(estimator=VLMC(), random_state=0).fit(TWO)
+    assert mixture.weights_.min() > 0.15
+
+
 def test_limits_are_reported():
     with pytest.warns(ConvergenceWarning, match="max_iter"):
         assert not MarkovMixture(max_iter=1, n_init=1).fit(TWO).converged_
     with pytest.warns(UserWarning, match="max_components=2"):
         MarkovMixture("bic", max_components=2, n_init=2, random_state=0).fit(TWO)
+    with pytest.warns(UserWarning, match="Scale them"):
+        MarkovMixture("bic", n_init=1, max_components=2).fit(TWO, sample_weight=[0.02] * 50)
     with pytest.raises(ValueError, match="find_change_points"):
         MarkovMixture().fit(["abab"])
     with pytest.raises(TypeError, match="must be a MarkovChain"):

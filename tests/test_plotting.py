@@ -334,7 +334,7 @@ def test_changes_are_drawn_with_their_probabilities():
     display = ChangePointDisplay.from_result(changes)
     assert display.bars_.get_data().values.sum() == pytest.approx(1, abs=0.05)
     assert strings(display.ax_.texts) == ["300"]
-    assert legend(display)[0].startswith("1 change, with probability")
+    assert legend(display)[0].startswith("1 change in all: probability")
     assert not display.plot(stop=100).lines_.get_segments()
     with pytest.raises(TypeError, match="result of find_change_points"):
         ChangePointDisplay.from_result(X)

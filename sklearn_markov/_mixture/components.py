@@ -54,14 +54,15 @@ def log_likelihoods(
 
 def settle(
     search: Search,
+    shape: Shape,
     run: Run,
     sequences: Sequences,
     pooled: SequenceModel,
     fit_model: Callable[[Sequences], SequenceModel],
 ) -> Components:
-    """Give each component its own tree and run EM on those, until they stay the same."""
+    """From a run on one shape, go on with each component's own, until those stay put."""
     data, n_iterations = search.data, 0
-    shapes = [pooled._tree.shape] * run.responsibilities.shape[1]
+    shapes = [shape] * run.responsibilities.shape[1]
     for _ in range(_MOST_ROUNDS):
         if not pooled._smoothing:
             data = data._replace(discount=0.0, strength=1e-9)

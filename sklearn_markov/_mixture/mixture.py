@@ -17,7 +17,7 @@ from .._models.chain import MarkovChain
 from .._models.incremental import CountingModel
 from .._models.meta import ModelBased
 from .._models.telling import CANDIDATES_A_CLASS, rated_candidates
-from .._utils.checks import check_amount, check_integer, require_memory
+from .._utils.checks import check_amount, check_choice, check_integer, require_memory
 from .._utils.random import RandomState, draw_seeds
 from .._utils.ranges import members_of
 from .._utils.warn import warn
@@ -42,7 +42,8 @@ class MarkovMixture(DensityMixin, ModelBased):
         the BIC.
     estimator : MarkovChain, VLMC or BayesianContextTree, default=None
         The model of a component; by default ``MarkovChain()``. With trees, each component
-        selects its own. Its ``end`` and ``alphabet`` are the mixture's.
+        selects its own. Its ``end`` and ``alphabet`` are the mixture's. To search over its
+        parameters, pass one.
     n_init : int, default=24
         How many restarts.
     max_iter : int, default=500
@@ -162,11 +163,7 @@ class MarkovMixture(DensityMixin, ModelBased):
             "_total_weight": distinct.n_sequences,
             "lower_bound_": float(fit / distinct.n_sequences),
         }
-        if not run.has_converged:
-            message = f"EM has not converged in {self.max_iter} iterations."
-            warn(f"{message} Raise max_iter or tol.", ConvergenceWarning)
-        if len(numbers) > 1 and len(models) == numbers[-1]:
-            warn(f"BIC is lowest at max_components={len(models)}. Raise that to try more.")
+        self._warn_of_doubts(run.has_converged, weights, distinct)
         return self._commit(fitted, traits)
 
     def fit_predict(self, X: Any, y: Any = None, sample_weight: Any = None) -> np.ndarray:
@@ -351,7 +348,8 @@ class MarkovMixture(DensityMixin, ModelBased):
                 f"{type(self.estimator).__name__}."
             )
         most = check_integer("max_components", self.max_components, 1, _MOST_COMPONENTS)
-        if check_amount("n_components", self.n_components, ["bic"]) == "bic":
+        if isinstance(self.n_components, str):
+            check_choice("n_components", self.n_components, ["bic"])
             return range(1, most + 1)
         n = check_integer("n_components", self.n_components, 1, _MOST_COMPONENTS)
         return range(n, n + 1)
@@ -365,8 +363,15 @@ class MarkovMixture(DensityMixin, ModelBased):
         """The BIC and the components for each number, until more do not help."""
         fit_model = partial(self._fit_model, traits=traits)
         pooled = fit_model(sequences)
-        data = sequence_counts([pooled._tree.shape], sequences)
-        search = Search(data, int(self.max_iter), float(self.tol) * sequences.n_sequences)
+        shapes = [pooled._tree.shape]
+        if pooled.depth_ > 1:  # a deep tree can pass a mixture off as memory
+            shapes.append(shapes[0].pruned(shapes[0].depth <= 1))
+        tolerance = float(self.tol) * sequences.n_sequences
+        searches = [
+            Search(sequence_counts([shape], sequences), int(self.max_iter), tolerance)
+            for shape in shapes
+        ]
+        data = searches[0].data
         seeds, tried = draw_seeds(self.random_state, self.n_init), []
         for n in numbers:
             require_memory(
@@ -375,14 +380,35 @@ class MarkovMixture(DensityMixin, ModelBased):
                 "Use fewer components, a smaller model, or a sample of the data",
             )
             label = f"Restarts with {n} components" if self.verbose else None
-            run = search.best(n, seeds, self.n_jobs, label)
-            components = settle(search, run, sequences, pooled, fit_model)
-            tried.append((components.criterion("bic", sequences), components))
+            runs = (own.best(n, seeds, self.n_jobs, label) for own in searches[:n])
+            settled = [
+                settle(own, shape, run, sequences, pooled, fit_model)
+                for own, shape, run in zip(searches, shapes, runs, strict=False)
+            ]
+            bics = [components.criterion("bic", sequences) for components in settled]
+            tried.append((min(bics), settled[np.argmin(bics)]))
             if self.verbose:
                 print(f"BIC with {n} component(s): {tried[-1][0]:,.1f}")
             if np.argmin([bic for bic, _ in tried]) < len(tried) - _PATIENCE:
                 break
         return tried
+
+    def _warn_of_doubts(
+        self, has_converged: bool, weights: np.ndarray, data: Sequences
+    ) -> None:
+        if not has_converged:
+            message = f"EM has not converged in {self.max_iter} iterations."
+            warn(f"{message} Raise max_iter or tol.", ConvergenceWarning)
+        if self.n_components != "bic":
+            if n_empty := np.sum(weights * data.n_sequences < data.each_weight.min() / 100):
+                warn(f"{n_empty} component(s) came out empty. Use a smaller n_components.")
+        elif data.n_sequences < len(data) / 2:
+            warn(
+                f"The weights add up to {data.n_sequences:.3g}, so BIC sees only that many "
+                "sequences. Scale them to a mean of 1."
+            )
+        elif 1 < len(weights) == self.max_components:
+            warn(f"BIC is lowest at max_components={len(weights)}. Raise that to try more.")
 
     def _training_criterion(self, name: str) -> float:
         fit, n_sequences = self.lower_bound_ * self._total_weight, self._total_weight

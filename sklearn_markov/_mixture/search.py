@@ -64,7 +64,7 @@ class Search(NamedTuple):
         return self.run(start, _LOOSENESS)
 
     def _annealed(self, run: Run, temperature: float) -> Run:
-        """Let doubtful sequences move, by scoring each for a while as if it were shorter."""
+        """Let doubtful sequences move, by scoring each for a while as if shorter."""
         counts, weights = self.data.counts / temperature, self.data.weights * temperature
         hot = Search(
             self.data._replace(counts=counts, weights=weights), _TRIAL_ITERATIONS, 0.0

@@ -50,6 +50,7 @@ class SequenceModel(DensityMixin, SequenceEstimator, ABC):
     """A distribution over sequences, given by a context tree."""
 
     n_parameters_: int
+    depth_: int
     log_likelihood_: float
     _tree: Tree
     _smoothing: float | str
@@ -560,7 +561,7 @@ def as_sequence_model(estimator: Any) -> SequenceModel:
     if not isinstance(model, SequenceModel):
         raise TypeError(
             "Expected a fitted sequence model, such as a MarkovChain or VLMC, got "
-            f"{type(estimator).__name__}. For a classifier, pass one of its "
-            "estimators_."
+            f"{type(estimator).__name__}. For a classifier or a mixture, pass one of "
+            "its estimators_."
         )
     return model

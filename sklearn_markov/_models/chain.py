@@ -72,8 +72,6 @@ class MarkovChain(CountingModel):
     array([[0.5, 0.5, 0. ]])
     """
 
-    depth_: int
-
     def __init__(
         self,
         order: int = 1,

@@ -114,8 +114,12 @@ class ChangePointDisplay(Display):
         use_whole_ticks(ax)
         self._write_positions(ax, positions, axes_size(ax)[0] / (stop - start))
         n_changes = len(result.positions)
-        chance = result.posterior[n_changes]
-        label = f"{counted(n_changes, 'change')}, with probability {chance:.2f}"
+        found = (
+            f"{counted(n_changes, 'change')} in all"
+            if n_changes
+            else "No clear change; none"
+        )
+        label = f"{found}: probability {result.posterior[n_changes]:.2f}"
         add_legend(ax, [(self.lines_, label)])
         return self
 
@@ -123,9 +127,10 @@ class ChangePointDisplay(Display):
         self, ax: Any, positions: np.ndarray, points_a_symbol: float
     ) -> None:
         """Above each change, if there is room."""
-        taken = -np.inf
+        taken, (left, right) = -np.inf, ax.get_xlim()
         for position in positions.tolist():
             half = text_width(text := f"{position:,}") / 2 / points_a_symbol
             if position - half > taken:
-                ax.text(position, 1.06, text, ha="center", color="C3", **LITERAL)
+                at = np.clip(position, left + half, right - half)
+                ax.text(at, 1.06, text, ha="center", color="C3", **LITERAL)
                 taken = position + 1.2 * half

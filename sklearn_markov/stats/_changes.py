@@ -8,9 +8,8 @@ import numpy as np
 from sklearn.utils import Bunch
 
 from .._counting.words import count_words
-from .._encoding import Sequences
+from .._encoding import Sequences, encode_training, read_batch
 from .._models.bayesian import BayesianContextTree
-from .._stats.circle import read_data
 from .._tree.bayes import Posterior, tree_prior
 from .._tree.changes import find_cuts
 from .._tree.fit import word_depth
@@ -33,7 +32,8 @@ def find_change_points(
     Parameters
     ----------
     x : sequence
-        One sequence, bare or as ``[x]``. It may have gaps.
+        One sequence, as ``[x]``, or bare if its symbols are numbers or characters. It may
+        have gaps.
     max_depth : int or "auto", default="auto"
         The longest context. ``"auto"`` is the longest, from 2 to 10, whose contexts could
         each occur ten times. The first ``max_depth`` symbols are taken as given.
@@ -63,7 +63,10 @@ def find_change_points(
     """
     depth = check_depth("max_depth", max_depth)
     max_changes = check_integer("max_changes", max_changes, 0, _MOST_CHANGES)
-    batch, sequence = read_data(x)
+    batch = read_batch(x, allow_bare=True)
+    if batch.bounds[-1] < 2:
+        raise ValueError("x has fewer than two symbols, so there is no place for a change.")
+    sequence = encode_training(batch)
     if len(sequence) > 1:
         raise ValueError(
             f"x has {len(sequence):,} sequences, and changes are found along one. Pass one "
