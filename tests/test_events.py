@@ -18,6 +18,7 @@ from sklearn_markov import (
     VLMCClassifier,
     VLMCClassifierCV,
 )
+from sklearn_markov._kernels.grouping import grouped_order
 from sklearn_markov.preprocessing import sequences_from_events
 from sklearn_markov.stats import make_surrogates, order_test
 
@@ -229,3 +230,13 @@ def test_real_logs_equal_a_groupby(shared, name):
     for table in (events, pl.from_pandas(events), pa.table(events)):
         X = collect(table, time="time")
         assert (X.keys.tolist(), list(X)) == (expected.index.tolist(), expected.tolist())
+
+
+@given(st.integers(0, 300), st.integers(1, 9), st.sampled_from(["i8", "f8", "M8[s]", "u1"]))
+def test_rows_are_ordered_as_by_a_stable_sort(n_rows, n_groups, dtype):
+    rng = np.random.default_rng(n_rows)
+    groups, times = (
+        rng.integers(n_groups, size=n_rows),
+        rng.integers(20, size=n_rows).astype(dtype),
+    )
+    np.testing.assert_array_equal(grouped_order(groups, times), np.lexsort([times, groups]))

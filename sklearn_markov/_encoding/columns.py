@@ -15,6 +15,7 @@ from .numbering import Numbered, join_numbered, number_array, number_objects
 Column = nw.Series[Any]
 
 _SHORT = 500  # fewer values than this hash faster than a library starts on them
+_SAMPLE_STRIDE = 101
 
 
 class Table(NamedTuple):
@@ -169,8 +170,22 @@ def _factorized(column: Column) -> Numbered:
         return Numbered.of(indices + 1, [None, *found.tolist()])
     if isinstance(column.dtype, nw.String):
         column = column.cast(nw.String)  # Arrow's views of strings lack these functions
-    labels = column.drop_nulls().unique().to_list()
-    indices = column.replace_strict(
-        labels, range(len(labels)), default=len(labels), return_dtype=nw.Int32
+    if column.implementation.is_pyarrow() and not isinstance(column.dtype, nw.Categorical):
+        chunks = (
+            column.to_native().dictionary_encode(null_encoding="encode").combine_chunks()
+        )
+        return Numbered.of(chunks.indices.to_numpy(), chunks.dictionary.to_pylist())
+    # A sample has the common labels, which saves hashing the whole column twice.
+    labels = column.gather_every(_SAMPLE_STRIDE).drop_nulls().unique().to_list()
+    numbers = column.replace_strict(
+        labels, range(1, len(labels) + 1), default=0, return_dtype=nw.Int32
     )
-    return Numbered.of(indices.to_numpy(), [*labels, None])
+    indices = numbers.to_numpy()
+    if len(rest := column.filter(numbers == 0)) > rest.null_count():
+        others, indices = rest.drop_nulls().unique().to_list(), indices.copy()
+        new = range(len(labels) + 1, len(labels) + len(others) + 1)
+        indices[indices == 0] = rest.replace_strict(
+            others, new, default=0, return_dtype=nw.Int32
+        ).to_numpy()
+        labels += others
+    return Numbered.of(indices, [None, *labels])

@@ -75,9 +75,11 @@ def distinct(labels: Sequence[Any]) -> list[Any]:
 
 def as_alphabet(labels: Sequence[Any]) -> np.ndarray:
     """Hold labels in a numeric array if that changes none, else as objects."""
-    labels = [x.item() if isinstance(x, np.generic) and x.dtype.kind in "biufSU" else x
-              for x in labels]  # fmt: skip
-    types = set(map(type, labels))
+    labels, types = list(labels), set(map(type, labels))
+    if any(issubclass(kind, np.generic) for kind in types):
+        labels = [x.item() if isinstance(x, np.generic) and x.dtype.kind in "biufSU" else x
+                  for x in labels]  # fmt: skip
+        types = set(map(type, labels))
     if types <= {int, float} or types == {bool}:
         numeric = np.array(labels)
         kept_whole = numeric.dtype.kind != "f" or float in types

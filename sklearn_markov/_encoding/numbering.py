@@ -101,7 +101,7 @@ def _number_integers(array: np.ndarray) -> Numbered | None:
     low, high = 0, int(np.bitwise_or.reduce(array))  # one pass bounds small labels
     if not 0 <= high < _SMALL_RANGE:
         low, high = int(array.min()), int(array.max())
-    if high - low >= _SMALL_RANGE or high >= 2**63:
+    if high - low >= max(_SMALL_RANGE, len(array)) or high >= 2**63:
         return None
     if low or array.dtype not in (np.int32, np.int64):
         array = (array.astype(np.int64) - low).astype(np.int32)

@@ -11,6 +11,7 @@ from .._encoding import (
     Column,
     EventSequences,
     Numbered,
+    as_alphabet,
     as_table,
     is_missing,
     label_codes,
@@ -18,6 +19,7 @@ from .._encoding import (
     number_columns,
     sorted_alphabet,
 )
+from .._kernels.grouping import grouped_order
 
 _AS_ZEROS = str.maketrans("123456789", "0" * 9)
 # Layouts in which every field has one width and the largest comes first.
@@ -71,8 +73,10 @@ def sequences_from_events(
         raise ValueError("The table has no rows. Pass one with a row for each event.")
     owners, keys = _ranked(number_columns(frame, by), f"by={by}")
     times = [_sortable(frame.named(name), f"time={name!r}") for name in time]
-    order = np.lexsort([*times[::-1], owners])
-    ordered = events._replace(values=events.values[order])
+    rows = np.lexsort(times[:0:-1]) if times[1:] else slice(None)  # by the later columns
+    first = times[0] if times else np.zeros(len(owners), np.int64)
+    order = grouped_order(owners[rows], first[rows])
+    ordered = events._replace(values=events.values[rows][order])
     return EventSequences(ordered, np.bincount(owners), keys, by)
 
 
@@ -86,13 +90,17 @@ def _names(parameter: str, value: Any, least: int = 1) -> list[Any]:
 def _ranked(values: Numbered, name: str) -> tuple[np.ndarray, np.ndarray]:
     """The rank of each row's value, and the distinct values in order."""
     indices, labels = _complete(values, name)
+    if not values.categories and set(map(type, labels)) in ({int}, {str}):  # most keys
+        order = np.array(sorted(range(len(labels)), key=labels.__getitem__))
+        return np.argsort(order)[indices], as_alphabet(labels)[order]
     ordered = sorted_alphabet(labels, values.categories)
     return label_codes(labels, ordered)[indices], ordered
 
 
 def _complete(values: Numbered, name: str) -> tuple[np.ndarray, list[Any]]:
     indices, labels = values.compact()
-    _refuse_missing(np.array([is_missing(x) or x == "" for x in labels])[indices], name)
+    if not set(map(type, labels)) <= {int, str} or "" in labels:
+        _refuse_missing(np.array([is_missing(x) or x == "" for x in labels])[indices], name)
     return indices, labels
 
 
