@@ -117,3 +117,25 @@ def click_streams(path):
     return np.array(
         [[*Path(path).read_text().strip().replace("\n", " 0 ").split(), 0]], int
     )
+
+
+def event_table(seed, n_cases=200_000):
+    """Ten events a case, of twenty kinds, with the rows shuffled."""
+    generator, n = np.random.default_rng(seed), 10 * n_cases
+    kinds = np.array([f"event {i}" for i in range(20)], object)
+    columns = {
+        "case": generator.permutation(n) // 10,
+        "time": pd.to_datetime(generator.integers(10**9, size=n), unit="s"),
+        "event": kinds[generator.integers(20, size=n)],
+    }
+    return pd.DataFrame(columns)
+
+
+def treebank(folder):
+    """The training and the test text of Penn Treebank."""
+    if folder is None:
+        raise OSError("pass its folder")
+    return [
+        Path(folder, f"ptb.{part}.txt").read_text().replace("<unk>", "UNK")
+        for part in ("train", "test")
+    ]

@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable
 from functools import partial
 from importlib.util import find_spec
+from shutil import which
 from typing import NamedTuple
 
 import inputs
@@ -47,6 +48,7 @@ def cases(options):
     million, bosque = 1_000_000, partial(inputs.bosque, options.bosque)
     ctm = (tasks.bounded_tree, "vlmc", tasks.vlmc_tree)
     context = (tasks.context, "mixvlmc", "context", 10, 0)
+    events = partial(inputs.event_table, seed)
     svm = ("sklearn", tasks.svm)
     rows = [
         ("ctm BIC tree, depth 10: binary, 1e6", binary(million), *ctm, 20, 0.001),
@@ -64,17 +66,17 @@ def cases(options):
         ("Bayesian evidence, depth 10: 4 symbols, 1e6", dna(million),
          tasks.evidence, "BCT", "evidence", 10, 1e-9),
         ("Log-likelihood of 1e6 symbols", dna(2 * million),
-         tasks.score, "mixvlmc", "score", 5, 0.001),
-        ("Sampling 1e6 symbols", dna(million), tasks.sample, "VLMC", "sample", 2, 0.01),
+         tasks.score, "mixvlmc", "score", 8, 0.001),
+        ("Sampling 1e6 symbols", dna(million), tasks.sample, "VLMC", "sample", 3, 0.01),
         ("Exact shuffles, order 2: 1e5 x 99", dna(100_000),
          tasks.shuffles, "helioseq", tasks.helioseq_shuffles, 2, 0),
-        test("constrained-real", 100_000, 99, 3),
+        test("constrained-real", 100_000, 99, 5),
         test("constrained-real", 512, 999, 3),
         test("constrained-prob", million, 999, 1_000),
         ("chi2 test, order 1: 1e6", dna(million),
          tasks.pearson, "markovchain", "chi2", 200, 1e-9),
         ("VLMCClassifier on Bosque", bosque, tasks.classifier, *svm, 10, 0.1),
-        ("VLMCClassifierCV on Bosque", bosque, tasks.calibrated_classifier, *svm, 2, 0.1),
+        ("VLMCClassifierCV on Bosque", bosque, tasks.calibrated_classifier, *svm, 5, 0.1),
         ("Stationary shares and passage times: 2,000",
          partial(inputs.sparse_chain, 2_000, seed),
          tasks.chain_analysis, "deeptime", tasks.deeptime_analysis, 2, 1e-9),
@@ -84,6 +86,13 @@ def cases(options):
         ("Change points of SV40; 1,000 MCMC steps",
          partial(inputs.one_sequence, options.virus),
          tasks.change_points, "BCT", "changes", 50, 0.05),
+        ("From a table of 2e6 events to MarkovChain(2)", events,
+         tasks.from_events, "pandas", tasks.from_groupby, 15, 1e-9),
+        *((f"The same from a {name} column, beside lists", events,
+           partial(tasks.from_lists, library=name), name, tasks.from_lists, 3, 1e-9)
+          for name in ("polars", "pyarrow")),
+        ("Fit and score on Penn Treebank", partial(inputs.treebank, options.treebank),
+         tasks.language_model, "lmplz", tasks.kenlm, 2, 0.03),
     ]  # fmt: skip
     return [Case(*row) for row in rows]
 
@@ -91,7 +100,7 @@ def cases(options):
 def compare(case):
     """A line of the table, and whether the two sides disagree."""
     is_r = case.peer in R_PACKAGES
-    is_installed = has_r_package if is_r else find_spec
+    is_installed = has_r_package if is_r else lambda name: which(name) or find_spec(name)
     if missing := [name for name in case.peer.split() if not is_installed(name)]:
         return f"missing peer: {', '.join(missing)}" + " (R)" * is_r, False
     try:
@@ -119,6 +128,7 @@ def main():
     )
     parser.add_argument("--clicks", help="ClickClust's msnbc323, a stream on each line")
     parser.add_argument("--virus", help="BCT's simian_40, as characters")
+    parser.add_argument("--treebank", help="a folder with ptb.train.txt and ptb.test.txt")
     options = parser.parse_args()
     print(
         f"{'work':48}{'peer':18}{'our ms':>9}{'peer ms':>9}{'ratio':>8}{'goal':>6} "

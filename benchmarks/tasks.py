@@ -4,6 +4,11 @@ Each task takes the data and returns the call to time, with a function that sums
 up its result. Converting data to the form that a tool prefers is not timed.
 """
 
+import subprocess
+import tempfile
+from functools import partial
+from importlib import import_module
+
 import numpy as np
 from scipy.special import xlogy
 from scipy.stats import chi2
@@ -15,12 +20,14 @@ from sklearn.svm import LinearSVC
 from sklearn_markov import (
     VLMC,
     BayesianContextTree,
+    InterpolatedMarkovModel,
     MarkovChain,
     MarkovMixture,
     VLMCClassifier,
     VLMCClassifierCV,
     analysis,
 )
+from sklearn_markov.preprocessing import sequences_from_events
 from sklearn_markov.stats import find_change_points, make_surrogates, order_test
 
 DEPTH = 10
@@ -207,3 +214,46 @@ def change_points(X):
         )
 
     return lambda: find_change_points(X[0], max_depth=10), clearest
+
+
+def fit_of(make_input):
+    return lambda: MarkovChain(2).fit(make_input()), lambda model: model.log_likelihood_
+
+
+def from_events(table):
+    return fit_of(
+        lambda: sequences_from_events(table, by="case", event="event", time="time")
+    )
+
+
+def from_groupby(table):
+    return fit_of(
+        lambda: table.sort_values("time", kind="stable").groupby("case")["event"].agg(list)
+    )
+
+
+def from_lists(table, library=None):
+    X = table["event"].to_numpy(object).reshape(-1, 10).tolist()
+    if library:
+        module = import_module(library)
+        X = module.Series(X) if library == "polars" else module.array(X)
+    return fit_of(lambda: X)
+
+
+def language_model(texts):
+    def call():
+        train, test = ([line.split() for line in text.splitlines()] for text in texts)
+        return InterpolatedMarkovModel(end="</s>").fit(train).score(test)
+
+    return call, lambda score: np.exp(-score)
+
+
+def kenlm(texts):
+    def call():
+        with tempfile.NamedTemporaryFile() as model:
+            options = ["-o", "5", "-S", "500M", "--discount_fallback", "--arpa", model.name]
+            run(["lmplz", *options], input=texts[0])
+            return run(["query", "-v", "summary", model.name], input=texts[1]).stdout
+
+    run = partial(subprocess.run, capture_output=True, text=True, check=True)
+    return call, lambda report: report.split("OOVs:")[1].split()[0]
