@@ -7,7 +7,7 @@ branches. David Henriques da Matta ("Algorithms for estimation of variable lengt
 Markov Chains and applications") tuned algorithm Context on one sample of 3,496
 symbols, and saw 1 branch under AIC but not under BIC. How typical is that?
 
-The paper does not give its chain, so we chose the one below. It tries 2,000
+Da Matta does not give that chain, so we chose the one below. He tries 2,000
 cutoffs; ``cutoff="aic"`` and ``"bic"`` take the exact optimum over all of them.
 :doc:`portuguese_aic_bic` has the second half of the study.
 """

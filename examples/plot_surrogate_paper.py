@@ -3,7 +3,7 @@ Power and size of the order tests
 =================================
 
 Figure 1 and Tables 1 to 4 of van der Heyden et al. (1997), from 1,000 random binary
-chains a cell. Table 1 differs: the paper's chi-square test never rejects a true
+chains a cell. Table 1 differs: their chi-square test never rejects a true
 null, and this one does so near the stated 5%, which gives it far more power.
 """
 

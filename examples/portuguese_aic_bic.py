@@ -7,7 +7,7 @@ five-symbol trees and asks which criterion recovers them. Its texts and true tre
 are not published, so we chose as follows.
 
 - A true tree is fitted to each of the 80 rhythm-coded texts, unsmoothed, at the
-  default cutoff of the R package that the paper used.
+  default cutoff of the R package that da Matta used.
 - Each gives three samples as long as its text.
 - The distance between two trees is the number of nodes that only one of them has.
 """
@@ -55,5 +55,5 @@ for letter, (meaning, published) in SITUATIONS.items():
     print(f"{letter} {meaning:32}{tally[letter]:6}{published:6}")
 
 # %%
-# The counts depend on the true trees, so they need not match the paper's. Trees
+# The counts depend on the true trees, so they need not match da Matta's. Trees
 # fitted at this cutoff have weak branches, which BIC prunes and AIC often keeps.

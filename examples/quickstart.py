@@ -9,12 +9,16 @@ Given a path, it classifies that table instead. The table is UTF-8 text, separat
 by tabs, commas or semicolons, with a header that names ``label`` and ``text``::
 
     python examples/quickstart.py my_texts.csv
+
+If the header names ``case`` and ``event``, it is an event log, and its tree and usual
+paths are shown. A column ``time`` orders the events, and needs pandas.
 """
 
 import csv
 import sys
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
+from contextlib import suppress
 
 from sklearn.model_selection import StratifiedKFold, cross_validate
 
@@ -23,8 +27,10 @@ from sklearn_markov import (
     MarkovOrderSelector,
     VLMCClassifier,
     VLMCClassifierCV,
+    analysis,
     export_text,
 )
+from sklearn_markov.preprocessing import sequences_from_events
 
 
 def three_jobs():
@@ -49,13 +55,40 @@ def three_jobs():
     report(VLMCClassifier(), texts, labels)
 
 
-def classify_table(path):
+def use_table(path):
     try:
-        texts, labels = read_table(path)
+        header, rows = read_table(path)
+        if {"case", "event"} <= set(header):
+            return describe_log(header, rows)
     except UnicodeDecodeError:
         sys.exit(f"{path} is not UTF-8 text. Save it as 'CSV UTF-8'.")
     except (OSError, ValueError, csv.Error) as error:
         sys.exit(f"{path}: {error}")
+    classify([row["text"] for row in rows], [row["label"] for row in rows])
+
+
+def describe_log(header, events):
+    if "time" in header:
+        import pandas as pd
+
+        log = pd.DataFrame(events).replace("", None)
+        with suppress(ValueError):  # otherwise they are dates
+            log["time"] = pd.to_numeric(log["time"])
+        cases = sequences_from_events(log, by="case", event="event", time="time")
+    else:
+        by_case = defaultdict(list)
+        for row in events:
+            by_case[row["case"]].append(row["event"] or None)
+        cases = list(by_case.values())
+    model = VLMC(end="(end)").fit(cases)
+    print(f"{len(events):,} events in {len(cases):,} cases", export_text(model), sep="\n")
+    print("The likeliest cases:")
+    usual = analysis.likeliest_paths(model, 3)
+    for path, probability in zip(usual.paths, usual.probability, strict=True):
+        print(f"   {probability:.1%}:", *path)
+
+
+def classify(texts, labels):
     sizes = Counter(labels)
     print(
         f"{len(texts):,} texts:", ", ".join(f"{n:,} {k}" for k, n in sorted(sizes.items()))
@@ -92,16 +125,19 @@ def read_table(path):
         rows = [(reader.line_num, list(map(tidy, row))) for row in reader]
     (_, header), *rows = [(line, row) for line, row in rows if any(row)] or [(0, [])]
     header = [name.lower() for name in header]
-    if not {"label", "text"} <= set(header):
-        raise ValueError(f"the first line must name 'label' and 'text', but has {header}.")
-    label, text = header.index("label"), header.index("text")
+    if not ({"label", "text"} <= set(header) or {"case", "event"} <= set(header)):
+        raise ValueError(
+            "the first line must name 'label' and 'text', or 'case' and 'event', but has "
+            f"{header}."
+        )
+    key = "case" if {"case", "event"} <= set(header) else "label"
     for line, row in rows:
-        if len(row) != len(header) or not row[label]:
+        if len(row) != len(header) or not row[header.index(key)]:
             raise ValueError(
-                f"line {line} needs a label and {len(header)} fields, and has {len(row)}. "
+                f"line {line} needs a {key} and {len(header)} fields, and has {len(row)}. "
                 f"Put quotes around a text that holds {separator!r}."
             )
-    return [row[text] for _, row in rows], [row[label] for _, row in rows]
+    return header, [dict(zip(header, row, strict=True)) for _, row in rows]
 
 
 def tidy(cell):
@@ -118,6 +154,6 @@ def report(classifier, texts, labels):
 
 if sys.argv[1:]:
     sys.stdout.reconfigure(errors="backslashreplace")  # the console may lack some letters
-    classify_table(sys.argv[1])
+    use_table(sys.argv[1])
 else:
     three_jobs()

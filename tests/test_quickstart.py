@@ -84,3 +84,11 @@ def test_the_help_desk_example(shared, monkeypatch, capsys):
     monkeypatch.setattr("matplotlib.pyplot.show", lambda: None)
     runpy.run_path(str(Path(__file__).parents[1] / "examples" / "helpdesk.py"))
     assert "of tickets: 1 8 6 end" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(("n_columns", "direction"), [(2, 1), (3, -1)])
+def test_an_event_log(run, tmp_path, n_columns, direction):
+    steps = [("open", 9), ("fix", 10), ("close", 11)]
+    rows = [[case, *step] for step in steps[::direction] for case in range(30)]
+    table = [row[:n_columns] for row in [["Case", "Event", "Time"], *rows]]
+    assert "open fix close (end)" in run(save(tmp_path / "log.csv", table))
