@@ -64,7 +64,7 @@ class MarkovMixture(DensityMixin, ModelBased):
     estimators_ : list of sequence models
         The components, the heaviest first. One that came out empty is the model of all
         the data, with a weight of next to nothing.
-    weights_ : ndarray of shape (n_components_,)
+    weights_ : ndarray of shape (n_components,)
         The share of the sequences that each has.
     n_components_ : int
         How many there are.
@@ -207,7 +207,7 @@ class MarkovMixture(DensityMixin, ModelBased):
 
         Returns
         -------
-        ndarray of shape (n_sequences, n_components_)
+        ndarray of shape (n_sequences, n_components)
             For a sequence that every component rules out, the weights.
         """
         sequences = self._read_new(X)
