@@ -12,7 +12,6 @@ from sklearn.utils.validation import check_is_fitted
 from .._base import Attributes, SequenceEstimator, innermost
 from .._counting.likelihood import information_criterion, max_log_likelihood
 from .._counting.on_tree import count_on
-from .._counting.words import WordCounts
 from .._encoding import (
     Sequences,
     WeightSums,
@@ -25,8 +24,6 @@ from .._encoding import (
     have_ended,
     read_batch,
 )
-from .._tree.fit import FittedTree
-from .._tree.grow import Source
 from .._tree.observed import Steps
 from .._tree.predict import Predictor
 from .._tree.rates import divergence_rate, entropy_rate
@@ -478,38 +475,6 @@ class SequenceModel(DensityMixin, SequenceEstimator, ABC):
         return sequences.weighted(check_weights(sample_weight, len(sequences)))
 
 
-class LearningModel(SequenceModel):
-    """A sequence model that needs nothing but the sequences."""
-
-    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        """Learn from sequences.
-
-        Parameters
-        ----------
-        X : collection of sequences
-            Strings, lists or arrays, or a table with a sequence in each row. Pass
-            one sequence as ``[x]``.
-        y : None
-            Ignored.
-        sample_weight : array-like of shape (n_sequences,), default=None
-            How many times each sequence counts.
-
-        Returns
-        -------
-        self
-            The fitted model.
-        """
-        self._check_parameters()
-        return self._fit_encoded(*self._read_training(X, sample_weight))
-
-    def _fit_encoded(self, sequences: Sequences, traits: Attributes) -> Self:
-        return self._commit(self._learn(sequences), traits)
-
-    @abstractmethod
-    def _learn(self, sequences: Sequences) -> Attributes:
-        """The fitted attributes."""
-
-
 def criterion_on(model: SequenceModel, name: str, sequences: Sequences) -> float:
     """AIC or BIC of a model's tree, with the likelihood maximised on some sequences."""
     matrix, nodes, _ = count_on(
@@ -517,38 +482,6 @@ def criterion_on(model: SequenceModel, name: str, sequences: Sequences) -> float
     )
     fit = max_log_likelihood(matrix.data, np.bincount(nodes[matrix.indices], matrix.data))
     return information_criterion(name, fit, model.n_parameters_, sequences.n_symbols)
-
-
-def describe(
-    fitted: FittedTree, alphabet: np.ndarray, smoothing: float | str
-) -> Attributes:
-    """The attributes that every sequence model takes from its fitted tree."""
-    tree = fitted.tree.without_openings
-    n_charged, fit = len(tree.shape.context_nodes), np.nan
-    if not tree.is_stated:
-        added = tree.increments()
-        n_charged, fit = added.n_charged.sum(), min(float(added.log_likelihood.sum()), 0.0)
-    return {
-        "alphabet_": alphabet,
-        "_tree": fitted.tree.with_openings(fitted.openings),
-        "_smoothing": smoothing,
-        "depth_": int(tree.shape.depth[-1]),
-        "n_parameters_": int(n_charged) * (tree.size - 1),
-        "log_likelihood_": fit,
-    } | _describe_source(fitted.source, tree)
-
-
-def _describe_source(source: Source | None, tree: Tree) -> Attributes:
-    """What the tree does not show of its data."""
-    attributes: Attributes = {}
-    if isinstance(source, WordCounts):
-        attributes["_words"] = source
-    if source is not None and source.weight_sums is not None:
-        attributes["_weight_sums"] = source.weight_sums
-    if source is not None:
-        terminal = source.terminal_symbols(tree.shape.seen_symbols)
-        attributes |= {"_terminal": terminal} if len(terminal) else {}
-    return attributes
 
 
 def as_sequence_model(estimator: Any) -> SequenceModel:

@@ -26,8 +26,8 @@ from .._tree.tree import Tree
 from .._utils.checks import MAX_DEPTH, check_integer, require_memory
 from .._utils.random import RandomState, draw_seeds
 from .._utils.warn import warn
-from .base import describe
 from .incremental import CountingModel, count, counts_of, on_one_alphabet
+from .learning import describe
 from .vlmc import VLMC, describe_vlmc
 
 

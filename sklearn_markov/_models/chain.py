@@ -12,8 +12,8 @@ from .._tree.fit import FittedTree, fit_chain
 from .._tree.matrix import matrix_tree
 from .._tree.smooth import SMOOTHINGS
 from .._utils.checks import MAX_DEPTH, check_amount, check_integer, require_memory
-from .base import describe
 from .incremental import CountingModel
+from .learning import describe
 
 
 class MarkovChain(CountingModel):

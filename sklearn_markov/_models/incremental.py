@@ -14,7 +14,8 @@ from .._base import Attributes, SequenceEstimator
 from .._counting.words import WordCounts, count_words, merge_counts
 from .._encoding import Sequences, split_codes, union_of_alphabets
 from .._tree.fit import word_depth
-from .base import LearningModel, SequenceModel
+from .base import SequenceModel
+from .learning import LearningModel
 
 Counted = tuple[WordCounts, np.ndarray]  # with the alphabet of its codes
 _Mergeable = TypeVar("_Mergeable", bound=SequenceEstimator)

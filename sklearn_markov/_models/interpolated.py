@@ -14,7 +14,7 @@ from .._tree.predict import Predictor
 from .._tree.rates import predicted_chain
 from .._tree.states import StateChain
 from .._utils.checks import check_depth
-from .base import LearningModel
+from .learning import LearningModel
 
 
 class InterpolatedMarkovModel(LearningModel):

@@ -38,8 +38,9 @@ from .._utils.checks import (
 )
 from .._utils.random import RandomState
 from .._utils.warn import warn
-from .base import SequenceModel, describe
+from .base import SequenceModel
 from .chain import MarkovChain
+from .learning import describe
 
 
 class _Choice(NamedTuple):

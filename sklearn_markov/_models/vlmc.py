@@ -14,8 +14,8 @@ from .._tree.smooth import SMOOTHINGS
 from .._tree.stated import stated_tree
 from .._utils.checks import check_amount
 from .._utils.random import RandomState
-from .base import describe
 from .incremental import CountingModel
+from .learning import describe
 
 
 class VLMC(CountingModel):
