@@ -96,6 +96,11 @@ class SequenceEstimator(BaseEstimator):
         """Encode whole sequences over the fitted alphabet."""
         return with_ends(self._read_histories(X), self._end)
 
+    def _read_weighted(self, X: Any, sample_weight: Any) -> Sequences:
+        """As ``_read_new``, with a weight for each sequence."""
+        sequences = self._read_new(X)
+        return sequences.weighted(check_weights(sample_weight, len(sequences)))
+
     def _read_histories(self, X: Any) -> Sequences:
         """Encode sequences that are to be continued, and so have no end."""
         check_is_fitted(self)

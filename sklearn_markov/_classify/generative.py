@@ -13,7 +13,6 @@ from .._base import Attributes
 from .._counting.words import merge_counts
 from .._encoding import (
     Sequences,
-    check_weights,
     label_codes,
 )
 from .._models.base import criterion_on
@@ -24,6 +23,7 @@ from .._models.incremental import (
     if_it_keeps_counts,
     on_one_alphabet,
 )
+from .._models.joint import joint_scores, shared_unseen_score
 from .._models.telling import Candidates, rated_candidates
 from .._models.vlmc import VLMC, describe_vlmc
 from .._tree.error import score_errors
@@ -355,8 +355,7 @@ class VLMCClassifier(SequenceClassifier):
         return self._pool(shards, traits)
 
     def _criterion(self, name: str, X: Any, y: Any, sample_weight: Any) -> float:
-        sequences = self._read_new(X)
-        sequences = sequences.weighted(check_weights(sample_weight, len(sequences)))
+        sequences = self._read_weighted(X, sample_weight)
         labels = read_targets(y, len(sequences)).tolist()
         codes = label_codes(labels, self.classes_)
         if codes.max() > len(self.classes_):
@@ -374,14 +373,8 @@ class VLMCClassifier(SequenceClassifier):
     def _training_criterion(self, name: str) -> float:
         return sum(model._training_criterion(name) for model in self.estimators_)
 
-    def _unseen_score(self) -> float:
-        """One score in every class, so that an unseen symbol favours none."""
-        return min(model._predictor().unseen_score for model in self.estimators_)
-
     def _joint(self, sequences: Sequences) -> np.ndarray:
-        unseen = self._unseen_score()
-        scores = [m._predictor().score(sequences, unseen) for m in self.estimators_]
-        return np.column_stack(scores) + self.class_log_prior_
+        return joint_scores(self.estimators_, self.class_log_prior_, sequences)
 
     def _rank(self, sequences: Sequences) -> np.ndarray:
         return self._or_priors(self._joint(sequences))
@@ -412,7 +405,7 @@ class VLMCClassifier(SequenceClassifier):
         return moderation(variance)[:, np.newaxis]
 
     def _shares(self, sequences: Sequences) -> tuple[np.ndarray, np.ndarray]:
-        unseen = self._unseen_score()
+        unseen = shared_unseen_score(self.estimators_)
         shares = [
             model._predictor().score_positions(sequences, unseen)
             for model in self.estimators_

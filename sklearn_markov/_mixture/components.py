@@ -10,6 +10,7 @@ from .._counting.likelihood import information_criterion
 from .._encoding import Sequences
 from .._kernels.em import Run
 from .._models.base import SequenceModel
+from .._models.joint import joint_scores
 from .._tree.openings import with_inner_openings
 from .._tree.shape import Shape
 from .counts import n_free_parameters, sequence_counts
@@ -26,29 +27,15 @@ class Components(NamedTuple):
     weights: np.ndarray
     n_parameters: int
     run: Run  # that gave their responsibilities
-
-    def criterion(self, name: str, sequences: Sequences) -> float:
-        """AIC or BIC, with each sequence as one observation."""
-        fit = log_likelihoods(self.models, self.weights, sequences) @ sequences.each_weight
-        return information_criterion(name, fit, self.n_parameters, sequences.n_sequences)
-
-
-def joint_scores(
-    models: list[SequenceModel], weights: np.ndarray, sequences: Sequences
-) -> np.ndarray:
-    """The log of each weight times each likelihood. An unseen symbol favours none."""
-    predictors = [model._predictor() for model in models]
-    unseen = min(predictor.unseen_score for predictor in predictors)
-    return np.column_stack([p.score(sequences, unseen) for p in predictors]) + np.log(
-        weights
-    )
+    log_likelihood: float  # of the training data
+    bic: float  # with each sequence as one observation
 
 
 def log_likelihoods(
     models: list[SequenceModel], weights: np.ndarray, sequences: Sequences
 ) -> np.ndarray:
     """That of each sequence; 0 for one with no weight."""
-    scores = logsumexp(joint_scores(models, weights, sequences), axis=1)
+    scores = logsumexp(joint_scores(models, np.log(weights), sequences), axis=1)
     return np.where(sequences.each_weight > 0, scores, 0)
 
 
@@ -79,12 +66,12 @@ def settle(
         1e-300
     )
     order = np.argsort(-weights, kind="stable")
-    return Components(
-        [models[k] for k in order],
-        weights[order],
-        n_free_parameters(data, len(models)),
-        run._replace(n_iterations=n_iterations),
-    )
+    models, weights = [models[k] for k in order], weights[order]
+    n_parameters = n_free_parameters(data, len(models))
+    fit = float(log_likelihoods(models, weights, sequences) @ sequences.each_weight)
+    bic = information_criterion("bic", fit, n_parameters, sequences.n_sequences)
+    run = run._replace(n_iterations=n_iterations)
+    return Components(models, weights, n_parameters, run, fit, bic)
 
 
 def _fitted(

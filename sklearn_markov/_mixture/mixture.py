@@ -11,17 +11,18 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._base import Attributes
 from .._counting.likelihood import information_criterion
-from .._encoding import Sequences, check_weights, held
+from .._encoding import Sequences, held
 from .._models.base import SequenceModel
 from .._models.chain import MarkovChain
 from .._models.incremental import CountingModel
+from .._models.joint import joint_scores
 from .._models.meta import ModelBased
 from .._models.telling import CANDIDATES_A_CLASS, rated_candidates
 from .._utils.checks import check_amount, check_choice, check_integer, require_memory
 from .._utils.random import RandomState, draw_seeds
 from .._utils.ranges import members_of
 from .._utils.warn import warn
-from .components import Components, joint_scores, log_likelihoods, settle
+from .components import Components, log_likelihoods, settle
 from .counts import sequence_counts
 from .search import Search
 
@@ -148,9 +149,8 @@ class MarkovMixture(DensityMixin, ModelBased):
                 "sources within one long sequence, use stats.find_change_points."
             )
         tried = self._try(numbers[: len(distinct)], distinct, traits)
-        bics = np.array([bic for bic, _ in tried])
-        models, weights, n_parameters, run = tried[bics.argmin()][1]
-        fit = log_likelihoods(models, weights, distinct) @ distinct.each_weight
+        bics = np.array([components.bic for components in tried])
+        models, weights, n_parameters, run, fit, _ = tried[bics.argmin()]
         fitted = {
             "alphabet_": sequences.alphabet,
             "estimators_": models,
@@ -211,7 +211,7 @@ class MarkovMixture(DensityMixin, ModelBased):
             For a sequence that every component rules out, the weights.
         """
         sequences = self._read_new(X)
-        scores = joint_scores(self.estimators_, self.weights_, sequences)
+        scores = joint_scores(self.estimators_, np.log(self.weights_), sequences)
         scores[scores.max(axis=1) == -np.inf] = np.log(self.weights_)
         return softmax(scores, axis=1)
 
@@ -359,8 +359,8 @@ class MarkovMixture(DensityMixin, ModelBased):
 
     def _try(
         self, numbers: range, sequences: Sequences, traits: Attributes
-    ) -> list[tuple[float, Components]]:
-        """The BIC and the components for each number, until more do not help."""
+    ) -> list[Components]:
+        """The best components for each number, until more do not help."""
         fit_model = partial(self._fit_model, traits=traits)
         pooled = fit_model(sequences)
         shapes = [pooled._tree.shape]
@@ -385,11 +385,10 @@ class MarkovMixture(DensityMixin, ModelBased):
                 settle(own, shape, run, sequences, pooled, fit_model)
                 for own, shape, run in zip(searches, shapes, runs, strict=False)
             ]
-            bics = [components.criterion("bic", sequences) for components in settled]
-            tried.append((min(bics), settled[np.argmin(bics)]))
+            tried.append(min(settled, key=lambda components: components.bic))
             if self.verbose:
-                print(f"BIC with {n} component(s): {tried[-1][0]:,.1f}")
-            if np.argmin([bic for bic, _ in tried]) < len(tried) - _PATIENCE:
+                print(f"BIC with {n} component(s): {tried[-1].bic:,.1f}")
+            if np.argmin([own.bic for own in tried]) < len(tried) - _PATIENCE:
                 break
         return tried
 
@@ -415,7 +414,6 @@ class MarkovMixture(DensityMixin, ModelBased):
         return information_criterion(name, fit, self.n_parameters_, n_sequences)
 
     def _total(self, X: Any, sample_weight: Any) -> tuple[float, float]:
-        sequences = self._read_new(X)
-        sequences = sequences.weighted(check_weights(sample_weight, len(sequences)))
+        sequences = self._read_weighted(X, sample_weight)
         scores = log_likelihoods(self.estimators_, self.weights_, sequences)
         return float(scores @ sequences.each_weight), sequences.n_sequences

@@ -16,7 +16,6 @@ from .._encoding import (
     Sequences,
     WeightSums,
     are_sampling_weights,
-    check_weights,
     decode,
     drawn_labels,
     encode_new,
@@ -469,10 +468,6 @@ class SequenceModel(DensityMixin, SequenceEstimator, ABC):
 
     def _end_code(self) -> int | None:
         return end_code(self._end, self.alphabet_)
-
-    def _read_weighted(self, X: Any, sample_weight: Any) -> Sequences:
-        sequences = self._read_new(X)
-        return sequences.weighted(check_weights(sample_weight, len(sequences)))
 
 
 def criterion_on(model: SequenceModel, name: str, sequences: Sequences) -> float:

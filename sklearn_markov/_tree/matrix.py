@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array, diags_array, issparse, vstack
 from scipy.sparse.csgraph import connected_components
 
-from .._encoding import as_alphabet, as_table, check_alphabet, label_codes
+from .._encoding import as_table, check_alphabet, label_codes
 from .._utils.checks import are_probabilities
 from .balance import long_run_shares
 from .shape import Shape
@@ -79,7 +79,7 @@ def _read_labelled(
     ):
         raise ValueError("matrix has a row of totals. Pass margins=False to crosstab.")
     if symbols is None:
-        symbols = check_alphabet(as_alphabet(list(dict.fromkeys(rows + columns))))
+        symbols = check_alphabet(list(dict.fromkeys(rows + columns)))
     sources, targets = (label_codes(labels, symbols) for labels in (rows, columns))
     if max(sources.max(), targets.max()) >= len(symbols):
         raise ValueError("matrix has labels that are not in alphabet. List them all there.")
