@@ -19,20 +19,21 @@ _SPELLINGS_OF_MISSING = ("nan", "NaN", "NaT", "<NA>", "None", "", b"nan")
 
 def table_warning(symbols: Numbered, width: int, table: Table | None = None) -> str | None:
     """Why rows of one width, perhaps those of a data frame, may be no sequences."""
+    if not 1 < width * width <= len(symbols.values):  # fewer rows than columns
+        return None
     names = table.names if table else tuple(range(width))
     index = getattr(table.frame.to_native(), "index", ()) if table else ()
     if tuple(index[: width + 1]) == names != tuple(range(width)):
         return _matrix_advice()
-    return _log_warning(symbols, names, table is not None) or _matrix_warning(
-        symbols, width
-    )
+    warning = _log_warning(symbols, names, table is not None)
+    return warning or _matrix_warning(symbols, width)
 
 
 def _log_warning(symbols: Numbered, names: tuple[Any, ...], is_frame: bool) -> str | None:
     """The columns of a table of sequences share their symbols; those of a log do not."""
     width = len(names)
-    n_rows = min(len(symbols.values), _CELLS_TO_INSPECT) // max(width, 1)
-    if not 1 < width < n_rows:
+    n_rows = min(len(symbols.values), _CELLS_TO_INSPECT) // width
+    if n_rows <= width:
         return None
     cells = _head(symbols, n_rows * width)[0].reshape(n_rows, width)
     has_symbol = np.zeros((width, cells.max() + 1), bool)
@@ -52,9 +53,7 @@ def _log_warning(symbols: Numbered, names: tuple[Any, ...], is_frame: bool) -> s
 
 def _matrix_warning(symbols: Numbered, width: int) -> str | None:
     """One-hot rows and square tables of counts are no sequences."""
-    n_rows = len(symbols.values) // max(width, 1)
-    if not 1 < width <= n_rows:
-        return None
+    n_rows = len(symbols.values) // width
     cells, labels = _head(symbols, min(n_rows, _CELLS_TO_INSPECT // width + 2) * width)
     if not set(map(type, labels)) <= {bool, int, float} or not all(x >= 0 for x in labels):
         return None
