@@ -16,7 +16,7 @@ from sklearn_markov._encoding import encode_training, read_batch
 from sklearn_markov._kernels.dense import TableLayout, conditional_entropies
 from sklearn_markov._kernels.evidence import Reach, list_terms
 from sklearn_markov._stats.entropy import word_entropy
-from sklearn_markov._tree.grow import full_tree
+from sklearn_markov._tree.full import full_tree
 from sklearn_markov._tree.select import Selection, select_tree
 
 

@@ -18,7 +18,6 @@ from sklearn_markov._tree.interpolated.weights import (
     LOWER,
     TRUNCATED,
     features_of,
-    part_weights,
 )
 from sklearn_markov.metrics import bic_scorer
 
@@ -56,13 +55,15 @@ def test_predictions_follow_the_recursion(x, depth, data):
 def test_the_held_out_gradient_is_that_of_the_likelihood():
     model = InterpolatedMarkovModel(2).fit(X := ["abcabbca", "abb", "abb", "cab"])
     steps, features, masses = hold_out(model._tree, *model._read_new(X).distinct())
-    weights = part_weights(model._coef @ features, masses)
+    scores, masses = (model._coef @ features).T, masses.T.copy()
 
     def fit(flat):
-        return mixing.log_likelihood(steps, flat.reshape(weights.shape), 3)[0]
+        return mixing.log_likelihood(steps, np.exp(flat.reshape(scores.shape)), masses, 3)[
+            0
+        ]
 
-    gradient = mixing.log_likelihood(steps, weights, 3)[1].ravel()
-    np.testing.assert_allclose(gradient, approx_fprime(weights.ravel(), fit), atol=1e-3)
+    gradient = mixing.log_likelihood(steps, np.exp(scores).copy(), masses, 3)[1].ravel()
+    np.testing.assert_allclose(gradient, approx_fprime(scores.ravel(), fit), atol=1e-3)
     assert steps.amounts.sum() == pytest.approx(len("".join(X)))
 
 

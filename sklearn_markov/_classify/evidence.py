@@ -22,7 +22,7 @@ from .._kernels.evidence import (
     list_terms,
     tally,
 )
-from .._tree.grow import full_tree
+from .._tree.full import full_tree
 from .._tree.shape import Shape
 from .._utils.checks import require_memory
 from .._utils.ranges import starts_of

@@ -44,6 +44,14 @@ class WordCounts:
         bounds = [(code << shift) - 1, (code + 1 << shift) - 1]
         return slice(*np.searchsorted(self.keys[0], bounds, "right"))
 
+    def after_breaks(self, *, with_starts: bool) -> np.ndarray:
+        """How often each symbol comes straight after a gap, or also after a start."""
+        own = slice(
+            self.starting_with(self.size + (START if with_starts else GAP)).start, None
+        )
+        followers = Packing(self.size).digit(self.keys[:, own], self.depth)
+        return np.bincount(followers, self.counts[own], self.size).astype(float)
+
     def history_lengths(self) -> np.ndarray:
         """How many symbols each context has before its history runs out."""
         lengths = np.zeros(len(self.counts), np.int64)

@@ -39,7 +39,7 @@ def build_automaton(size: int, *shape: np.ndarray) -> Automaton:
     """Link a shape, given as its arrays from ``parent`` to ``followers``."""
     links = np.empty((2, len(shape[-1])), np.int32)
     automaton = Automaton(size, *map(frozen, shape), *links)
-    _link(automaton)
+    _link(automaton, np.empty(size, np.int32))
     return automaton
 
 
@@ -120,12 +120,16 @@ def follow(tree: Automaton, transition: int, codes: np.ndarray, position: int) -
 
 
 @kernel
-def _link(tree: Automaton) -> None:
+def _link(tree: Automaton, in_parent: np.ndarray) -> None:
     for node in range(len(tree.parent)):
+        parent = tree.parent[node]
+        if node and tree.child_starts[parent] == node:
+            for t in range(tree.starts[parent], tree.starts[parent + 1]):
+                in_parent[unsigned(tree.followers[t])] = t
         for t in range(tree.starts[node], tree.starts[node + 1]):
             older, above = signed(tree.followers[t]), -1
             if node:
-                above = find_transition(tree, signed(tree.parent[node]), older)
+                above = signed(in_parent[unsigned(older)])
                 older = signed(tree.symbol[node])
             jump, child = target(tree, above), -1
             if tree.depth[jump] == tree.depth[node]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .jit import kernel, unsigned
+from .jit import kernel, subroutine, unsigned
 from .random import next_below
 
 _ROUNDING = 1e-9
@@ -41,7 +41,7 @@ def _scratch(units: Units) -> np.ndarray:
     return np.empty((len(units.group_ends), len(units.totals)))
 
 
-@kernel
+@subroutine
 def _sum_by_group(units: Units, order: np.ndarray, sums: np.ndarray) -> None:
     rest, first = sums[len(sums) - 1], 0
     for column in range(len(rest)):

@@ -10,8 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .jit import inline, kernel, unsigned
+from .jit import inline, kernel, signed, unsigned
 from .random import next_below, next_bits, scaled_below
+
+_N_LANES = 4  # each step of a walk waits for the one before, so several go side by side
 
 
 class Graph(NamedTuple):
@@ -29,6 +31,14 @@ class Graph(NamedTuple):
     has_memory: bool
 
 
+class _Lanes(NamedTuple):
+    """Room for walks that go side by side, a row each."""
+
+    shuffled: np.ndarray  # the exits
+    cursors: np.ndarray  # by vertex, its next exit; before the walk, its last
+    is_rooted: np.ndarray  # by vertex, for one walk at a time
+
+
 def build_graph(
     codes: np.ndarray, spans: np.ndarray, nodes: np.ndarray, *, has_memory: bool
 ) -> Graph:
@@ -36,9 +46,10 @@ def build_graph(
     vertices, labels = nodes.copy(), np.empty_like(codes)
     latest = np.full(nodes.max() + 1, -1, np.int32)
     n_vertices = _number_vertices(codes, spans, latest, vertices, labels)
+    is_small = n_vertices <= 256 and codes.dtype == np.uint8  # then more stays in the cache
     graph = Graph(
         starts=np.zeros(n_vertices + 1, np.int32),
-        exits=np.empty(np.diff(spans).sum(), np.int32),
+        exits=np.empty(np.diff(spans).sum(), np.uint8 if is_small else np.int32),
         labels=labels[:n_vertices],
         spans=spans,
         ends=vertices[spans],
@@ -50,12 +61,14 @@ def build_graph(
 
 def draw_paths(graph: Graph, codes: np.ndarray, seeds: np.ndarray) -> np.ndarray:
     """For each seed, a copy of the codes with their spans redrawn."""
-    paired = np.resize(seeds, len(seeds) + len(seeds) % 2)
-    rows = np.tile(codes, (len(paired), 1))
-    shuffled = np.empty((2, len(graph.exits)), np.int32)
-    cursors = np.empty((2, len(graph.labels)), np.int32)
-    _draw_paths(graph, paired, shuffled, cursors, np.empty(len(graph.labels), bool), rows)
-    return rows[: len(seeds)]
+    rows, n_lanes = np.tile(codes, (len(seeds), 1)), min(len(seeds), _N_LANES)
+    lanes = _Lanes(
+        np.empty((n_lanes, len(graph.exits)), graph.exits.dtype),
+        np.empty((n_lanes, len(graph.labels)), np.int32),
+        np.empty(len(graph.labels), bool),
+    )
+    _draw_paths(graph, seeds, lanes, rows)
+    return rows
 
 
 @kernel
@@ -146,43 +159,34 @@ def _shuffle_exits(
 
 @inline
 def _step(
-    shuffled: np.ndarray, cursors: np.ndarray, lane: int, vertex: np.uint64
-) -> np.uint64:
-    cursor = cursors[lane, vertex]
-    cursors[lane, vertex] = cursor + 1
-    return unsigned(shuffled[lane, unsigned(cursor)])
+    graph: Graph, lanes: _Lanes, lane: int, vertex: np.uint64
+) -> tuple[np.uint64, int]:
+    """Take a vertex's next exit; return where it leads, and its symbol."""
+    cursor = lanes.cursors[lane, vertex]
+    lanes.cursors[lane, vertex] = cursor + 1
+    arrival = unsigned(lanes.shuffled[lane, unsigned(cursor)])
+    if graph.has_memory:
+        return arrival, signed(graph.labels[arrival])
+    return vertex, signed(arrival)
 
 
 @kernel
-def _draw_paths(
-    graph: Graph,
-    seeds: np.ndarray,
-    shuffled: np.ndarray,
-    cursors: np.ndarray,
-    is_rooted: np.ndarray,
-    rows: np.ndarray,
-) -> None:
-    """Redraw the spans of each row of codes. The number of rows is even.
-
-    Each step of a walk waits for the one before, so two walks go side by side.
-    """
-    for r in range(0, len(rows), 2):
-        for lane in range(2):
-            state = _choose_last_exits(graph, seeds[r + lane], cursors[lane], is_rooted)
+def _draw_paths(graph: Graph, seeds: np.ndarray, lanes: _Lanes, rows: np.ndarray) -> None:
+    shuffled, cursors, is_rooted = lanes
+    first = 0
+    while first < len(rows):
+        own = rows[first : first + (_N_LANES if first + _N_LANES <= len(rows) else 1)]
+        for lane in range(len(own)):
+            state = _choose_last_exits(graph, seeds[first + lane], cursors[lane], is_rooted)
             _shuffle_exits(graph, state, cursors[lane], shuffled[lane])
             for vertex in range(len(is_rooted)):
                 cursors[lane, vertex] = graph.starts[vertex]
         for run in range(len(graph.spans)):
-            start, end = graph.spans[run]
-            left, right = rows[r, start:end], rows[r + 1, start:end]
-            a = b = unsigned(graph.ends[run, 0])
-            for i in range(len(left)):
-                if graph.has_memory:
-                    a, b = (
-                        _step(shuffled, cursors, 0, a),
-                        _step(shuffled, cursors, 1, b),
-                    )
-                    left[i], right[i] = graph.labels[a], graph.labels[b]
-                else:
-                    left[i] = _step(shuffled, cursors, 0, a)
-                    right[i] = _step(shuffled, cursors, 1, b)
+            a = b = c = d = unsigned(graph.ends[run, 0])
+            for i in range(unsigned(graph.spans[run, 0]), unsigned(graph.spans[run, 1])):
+                a, own[0, i] = _step(graph, lanes, 0, a)
+                if len(own) > 1:
+                    b, own[1, i] = _step(graph, lanes, 1, b)
+                    c, own[2, i] = _step(graph, lanes, 2, c)
+                    d, own[3, i] = _step(graph, lanes, 3, d)
+        first += len(own)

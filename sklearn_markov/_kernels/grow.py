@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .codes import GAP, START
-from .jit import inline, kernel, signed, unsigned
+from .jit import inline, kernel, signed, subroutine, unsigned
 from .logs import log_count, xlogx
 from .rows import Rows, follower_and_weight, older_symbol, reload_keys
 
@@ -80,7 +80,7 @@ class Workspace(NamedTuple):
         return cls(nodes, transitions, progress, *np.zeros((2, rows.size)))
 
 
-@kernel
+@subroutine
 def _count_remainder(
     space: Workspace, node: np.void, lo: int, hi: int, end: int, least_weight: float
 ) -> int:
@@ -168,7 +168,9 @@ def _add_children(
         nodes[skipped]["end"] = end
     for c in range(parent["first_child"], n_nodes):
         child = nodes[c]
-        total, fit = _total_and_fit(transitions, child["start"], child["end"])
+        total, fit = _total_and_fit(
+            transitions, signed(child["start"]), signed(child["end"])
+        )
         child["total"], child["log_likelihood"] = total, fit
     return n_nodes, end
 
@@ -201,7 +203,12 @@ def _score_split(
     if last["symbol"] == rows.size:
         if node == 1:  # first symbols are left out of the likelihood
             stop = _count_remainder(
-                space, parent, last["start"], last["end"], end, rows.least_weight
+                space,
+                parent,
+                signed(last["start"]),
+                signed(last["end"]),
+                end,
+                rows.least_weight,
             )
             parent["log_likelihood"] = _total_and_fit(space.transitions, end, stop)[1]
             last["log_likelihood"] = 0.0
@@ -299,7 +306,10 @@ def grow(rows: Rows, rule: Rule, space: Workspace) -> int:
             parent = signed(current["parent"])
             progress["dropped_surplus"] += _leave(current, nodes[parent], rows.size, rule)
             if node > 1 and current["first_child"] and not current["n_kept"]:
-                n_nodes, end = current["first_child"], current["children_start"]
+                n_nodes, end = (
+                    signed(current["first_child"]),
+                    signed(current["children_start"]),
+                )
             if node + 1 < n_nodes and nodes[node + 1]["parent"] == parent:
                 node += 1
                 break

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .jit import frozen, kernel
+from .jit import frozen, kernel, subroutine
 from .logs import log_count, xlogx
 
 ROUNDING = 1e-10  # of a count: what is left after subtracting fractional weights
@@ -54,6 +54,7 @@ def node_increments(
     added = Increments(*np.zeros((len(Increments._fields), len(order))))
     added.n_contexts[:], added.n_charged[:] = 1, 1
     scratch = np.empty((2, tree.followers[: tree.starts[1]].max(initial=0) + 1))
+    code = code or ContextCode(np.zeros(scratch.shape[1]), 0.0, 0.0)
     _add_nodes(CountedTree(*map(frozen, tree)), order, code, scratch, added)
     return added
 
@@ -63,14 +64,12 @@ _Sums = tuple[float, float, float, float, float]
 _EMPTY = (0.0, 0.0, 0.0, 0.0, 0.0)
 
 
-@kernel
-def _plus(
-    sums: _Sums, sign: float, count: float, symbol: int, code: ContextCode | None
-) -> _Sums:
+@subroutine
+def _plus(sums: _Sums, sign: float, count: float, symbol: int, code: ContextCode) -> _Sums:
     """The sums with one count put in, or taken out."""
     total, logs, n_followers, names, precisions = sums
     if count > 0:
-        if code is not None:
+        if code.most:
             # The order of k names says nothing, which saves the logarithm of k!.
             names += sign * (code.names[symbol] - log_count(n_followers + (sign > 0)))
             precisions += sign * log_count(max(count, 1.0)) / 2
@@ -79,12 +78,10 @@ def _plus(
     return total, logs, n_followers, names, precisions
 
 
-@kernel
-def _fit_and_length(sums: _Sums, code: ContextCode | None) -> tuple[float, float]:
+@subroutine
+def _fit_and_length(sums: _Sums, code: ContextCode) -> tuple[float, float]:
     total, logs, _, names, precisions = sums
-    length = 0.0
-    if code is not None:
-        length = min(code.least + max(names, 0.0) + precisions, code.most)
+    length = min(code.least + max(names, 0.0) + precisions, code.most)
     return logs - xlogx(max(total, 0.0)), length
 
 
@@ -92,7 +89,7 @@ def _fit_and_length(sums: _Sums, code: ContextCode | None) -> tuple[float, float
 def _add_nodes(
     tree: CountedTree,
     order: np.ndarray,
-    code: ContextCode | None,
+    code: ContextCode,
     scratch: np.ndarray,
     added: Increments,
 ) -> None:

@@ -1,7 +1,9 @@
 """The one way in which kernels are compiled."""
 
+import gc
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +11,7 @@ import numba
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils
-from numba.extending import intrinsic, overload
+from numba.extending import intrinsic, overload, register_jitable
 
 # Casts. numba checks each signed index for wrap-around, so hot loops use unsigned ones.
 signed: Callable[[Any], Any] = np.int64
@@ -53,14 +55,37 @@ def _compile(function: Callable[..., Any], **options: Any) -> Callable[..., Any]
     function.__qualname__ += f"_{_SOURCE_DIGEST}"
     options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     try:
-        return numba.njit(cache=True, **options)(function)
+        compiled: Any = numba.njit(cache=True, **options)(function)
     except RuntimeError:  # neither the install nor the home folder is writable
-        return numba.njit(**options)(function)
+        compiled = numba.njit(**options)(function)
+    if compiled is not function:  # as it is with the JIT off
+        compiled.compile = _without_collection()(compiled.compile)
+    return compiled
+
+
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """A compilation makes so many objects that collecting takes a tenth of its time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def inline(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Compile a step of a hot loop into its callers."""
-    return numba.njit(inline="always", error_model="numpy")(function)
+    """Compile a step of a hot loop into its callers.
+
+    LLVM inlines it, as numba's own inlining would type it again at each call.
+    """
+    return register_jitable(forceinline=True, error_model="numpy")(function)
+
+
+def subroutine(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile a function that only kernels call."""
+    return register_jitable(error_model="numpy")(function)
 
 
 def entry_point(function: Any, *arguments: Any) -> Callable[..., Any]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from .automaton import Branches, descend
 from .codes import GAP, UNSEEN
-from .jit import inline, kernel, signed, unsigned
+from .jit import inline, kernel, signed, subroutine, unsigned
 from .random import next_uniform
 from .scoring import Scorer, is_truncated, probability_of
 
@@ -95,7 +95,7 @@ def _step_probability(scorer: Scorer, row: np.uint64, node: int, symbol: int) ->
     return max(probability_of(scorer, row, node, symbol), _LEAST_PROBABILITY)
 
 
-@kernel
+@subroutine
 def _forward(
     scorer: Scorer, states: States, gaps: Gaps, lattice: Lattice, gap: int, task: int
 ) -> tuple[int, int]:
@@ -145,7 +145,7 @@ def _forward(
     return layer, gap
 
 
-@kernel
+@subroutine
 def _backward(
     scorer: Scorer,
     states: States,

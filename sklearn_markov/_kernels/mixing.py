@@ -67,11 +67,16 @@ def parts_of(sums: NodeCounts, transitions: np.ndarray) -> np.ndarray:
 
 
 def log_likelihood(
-    steps: Steps, weights: np.ndarray, size: int
+    steps: Steps, factors: np.ndarray, masses: np.ndarray, size: int
 ) -> tuple[float, np.ndarray]:
-    """That of the held-out symbols, and its gradient in the weights (a column a row)."""
-    gradient, work = np.zeros_like(weights), np.zeros((2, len(steps.rows)))
-    return _log_likelihood(steps, weights, size, work, gradient), gradient
+    """That of the held-out symbols, and its gradient in the logarithms of the factors.
+
+    A row of factors, divided by its product with a row of masses, is the probability for
+    each unit of each part.
+    """
+    gradient, work = np.zeros_like(factors), np.zeros((2, len(steps.rows)))
+    rows = (factors, masses, np.zeros((2, len(factors))))
+    return _log_likelihood(steps, rows, size, work, gradient), gradient
 
 
 @inline
@@ -105,8 +110,9 @@ def _summarise(
         for t in range(tree.starts[node], tree.starts[node + 1]):
             count = sums.counts[unsigned(t)]
             if count > 0:
-                for part, amount in enumerate(_parts(sums, t)):
-                    masses[part, i] += amount
+                parts = _parts(sums, t)
+                for part in range(PARENT):
+                    masses[part, i] += parts[part]
                 once += max(min(count, 2 - count), 0.0)
                 if node:
                     above = max(sums.counts[unsigned(tree.parent_transition[t])], count)
@@ -129,40 +135,76 @@ def _parts_of(sums: NodeCounts, transitions: np.ndarray, parts: np.ndarray) -> N
 
 
 @kernel
-def weigh_parts(sums: NodeCounts, first: int, weights: np.ndarray, own: np.ndarray) -> None:
-    """Fill in the probability that consecutive nodes give their own followers."""
-    starts = sums.tree.starts
-    for i in range(weights.shape[1]):
-        for t in range(starts[first + i], starts[first + i + 1]):
-            probability = 0.0
-            for part, amount in enumerate(_parts(sums, t)):
-                probability += amount * weights[part, i]
-            own[unsigned(t)] = probability
+def weigh_parts(
+    sums: NodeCounts,
+    first: int,
+    nodes: tuple[np.ndarray, np.ndarray],
+    by_role: np.ndarray,
+    out: tuple[np.ndarray, np.ndarray],
+) -> None:
+    """Fill in, by role, what consecutive nodes give their own followers and their parent.
+
+    ``nodes`` has their factors and masses, a column each; a role multiplies the factors.
+    """
+    (factors, masses), (own, backoff), starts = nodes, out, sums.tree.starts
+    for role, scale in enumerate(by_role):
+        for i in range(factors.shape[1]):
+            total = 0.0
+            for part in range(N_PARTS):
+                total += scale[part] * factors[part, i] * masses[part, i]
+            unit, node = 1 / total, unsigned(first + i)
+            backoff[role, node] = (
+                unit * scale[PARENT] * factors[PARENT, i] * masses[PARENT, i]
+            )
+            for t in range(starts[node], starts[node + unsigned(1)]):
+                a, b, c, d, e = _parts(sums, t)
+                own[role, unsigned(t)] = unit * (
+                    a * scale[0] * factors[0, i]
+                    + b * scale[1] * factors[1, i]
+                    + c * scale[2] * factors[2, i]
+                    + d * scale[3] * factors[3, i]
+                    + e * scale[4] * factors[4, i]
+                )
 
 
 @kernel
 def _log_likelihood(
-    steps: Steps, weights: np.ndarray, size: int, work: np.ndarray, gradient: np.ndarray
+    steps: Steps,
+    rows: tuple[np.ndarray, np.ndarray, np.ndarray],
+    size: int,
+    work: np.ndarray,
+    gradient: np.ndarray,
 ) -> float:
-    probability, slope, total = work[0], work[1], 0.0
+    (factors, masses, by_row), probability, slope, total = rows, work[0], work[1], 0.0
+    units, pulls = by_row[0], by_row[1]  # a pull is the slope in the log of all factors
+    for row in range(len(factors)):
+        for part in range(N_PARTS):
+            units[row] += factors[row, part] * masses[row, part]
+        units[row] = 1 / units[row]
     for i in range(len(steps.rows)):
         row, above = unsigned(steps.rows[i]), steps.above[i]
-        value = weights[PARENT, row] * (
-            probability[unsigned(above)] if above >= 0 else 1 / size
-        )
+        value = probability[unsigned(above)] if above >= 0 else 1 / size
+        value *= factors[row, PARENT] * masses[row, PARENT]
         for part in range(PARENT):
-            value += weights[part, row] * steps.parts[i, part]
-        probability[i] = max(value, 1e-300)
+            value += factors[row, part] * steps.parts[i, part]
+        probability[i] = max(value * units[row], 1e-300)
     for i in range(len(steps.rows) - 1, -1, -1):
         row, above = unsigned(steps.rows[i]), steps.above[i]
         if steps.amounts[i]:
             total += steps.amounts[i] * math.log(probability[i])
             slope[i] += steps.amounts[i] / probability[i]
+        pulls[row] += slope[i] * probability[i]
+        scale = slope[i] * units[row]
         for part in range(PARENT):
-            gradient[part, row] += slope[i] * steps.parts[i, part]
-        gradient[PARENT, row] += slope[i] * (
+            gradient[row, part] += scale * factors[row, part] * steps.parts[i, part]
+        scale *= factors[row, PARENT] * masses[row, PARENT]
+        if above >= 0:
+            slope[unsigned(above)] += scale
+        gradient[row, PARENT] += scale * (
             probability[unsigned(above)] if above >= 0 else 1 / size
         )
-        if above >= 0:
-            slope[unsigned(above)] += slope[i] * weights[PARENT, row]
+    for row in range(len(factors)):
+        for part in range(N_PARTS):
+            share = factors[row, part] * masses[row, part] * units[row]
+            gradient[row, part] -= pulls[row] * share
     return total

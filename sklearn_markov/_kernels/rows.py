@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .jit import inline, kernel, signed, unsigned
+from .jit import inline, signed, subroutine, unsigned
 
 
 class Rows(NamedTuple):
@@ -47,7 +47,7 @@ def follower_and_weight(
     return unsigned(follower), rows.weights[unsigned(source)] if rows.is_weighted else 1.0
 
 
-@kernel
+@subroutine
 def reload_keys(rows: Rows, lo: int, hi: int, depth: int) -> None:
     """Give positions that tie so far their next digits, and Shell-sort them."""
     keys, text = rows.keys[0, lo:hi], rows.text

@@ -10,8 +10,9 @@ import numpy as np
 
 from .automaton import descend, find_transition, follow
 from .codes import START
-from .jit import inline, kernel, signed, unsigned
-from .random import next_uniform
+from .jit import inline, kernel, signed, subroutine, unsigned
+from .machine import Machine
+from .random import next_bits, next_uniform
 from .scoring import Scorer, is_truncated
 
 
@@ -21,6 +22,14 @@ class Cumulative(NamedTuple):
     own: np.ndarray
     lower_own: np.ndarray
     guide: np.ndarray  # a row for each node
+
+
+class Shortcuts(NamedTuple):
+    """A machine, with the state that each slice of its guides leads to, or else -1."""
+
+    machine: Machine
+    states: np.ndarray
+    n_bits: int  # that number a slice
 
 
 class Blocks(NamedTuple):
@@ -37,26 +46,35 @@ class Blocks(NamedTuple):
 def accumulate(scorer: Scorer) -> Cumulative:
     """The tables that ``redraw`` reads."""
     n_nodes, n_transitions = len(scorer.tree.parent), len(scorer.lower)
-    guide = np.full((n_nodes, _n_slices(n_transitions, n_nodes)), -1, np.int16)
+    guide = np.full((n_nodes, _n_slices(n_transitions, n_nodes)), -1, np.int32)
     sums = Cumulative(np.empty((2, n_transitions)), np.empty(n_transitions), guide)
     _accumulate(scorer, sums)
     return sums
 
 
+def shortcuts(scorer: Scorer, sums: Cumulative, machine: Machine) -> Shortcuts:
+    """Join a machine to the guides, for draws that no symbol ends."""
+    size, transitions = scorer.tree.size, sums.guide[machine.nodes]
+    symbols = scorer.tree.followers[transitions]
+    states = machine.rows[size * np.arange(len(symbols))[:, np.newaxis] + symbols] // size
+    is_settled = (transitions >= 0) & (states < 2**15)
+    states = np.where(is_settled, states, -1).astype(np.int16)
+    return Shortcuts(machine, states.ravel(), states.shape[1].bit_length() - 1)
+
+
 def redraw(
     scorer: Scorer,
-    sums: Cumulative,
-    rows: np.ndarray,
-    spans: np.ndarray,
-    seeds: np.ndarray,
+    tables: tuple[Cumulative, Shortcuts],
+    work: tuple[np.ndarray, np.ndarray, np.ndarray],
     end: int | None,
 ) -> np.ndarray:
-    """Overwrite the spans of each row of codes with draws, given what precedes them.
+    """Overwrite some spans of each row of codes with draws, given what precedes them.
 
-    A draw of ``end`` stops a span. Returns where each row's last span stopped.
+    ``work`` has the rows, the spans, and a seed for each row. A draw of ``end`` stops a
+    span. Returns where each row's last span stopped.
     """
-    stops = np.zeros(len(rows), np.int64)
-    _redraw(scorer, sums, (rows, spans, seeds), -1 if end is None else end, stops)
+    stops = np.zeros(len(work[0]), np.int64)
+    _redraw(scorer, *tables, work, -1 if end is None else end, stops)
     return stops
 
 
@@ -91,7 +109,7 @@ def _fill_guide(
     guide: np.ndarray, n_slices: int, sums: np.ndarray, lo: int, hi: int
 ) -> None:
     first = 0
-    for outcome in range(lo, min(hi, np.iinfo(guide.dtype).max)):
+    for outcome in range(lo, hi):
         for part in range(first, min(signed(sums[outcome] * n_slices), len(guide))):
             guide[part] = outcome
         first = signed(np.ceil(sums[outcome] * n_slices))
@@ -121,7 +139,7 @@ def _accumulate(scorer: Scorer, sums: Cumulative) -> None:
         _fill_guide(sums.guide[node], n_slices, sums.own[0], lo, hi)
 
 
-@kernel
+@subroutine
 def _draw_backed_off(
     scorer: Scorer, sums: Cumulative, row: np.uint64, node: int, draw: float
 ) -> int:
@@ -140,44 +158,81 @@ def _draw_backed_off(
     return signed(draw / mass * tree.size) if draw < mass else -1
 
 
+@inline
+def _draw(
+    scorer: Scorer, sums: Cumulative, row: np.uint64, node: int, draw: float
+) -> tuple[int, int]:
+    """A symbol, or -1 past rounding; and its transition, or -1."""
+    tree, part = scorer.tree, unsigned(signed(draw * sums.guide.shape[1]))
+    t = signed(sums.guide[unsigned(node), part])
+    if t < 0 or row:
+        lo, hi = signed(tree.starts[node]), signed(tree.starts[node + 1])
+        t = _pick(sums.own[row], lo, hi, draw)
+        if t == hi:
+            draw -= sums.own[row, hi - 1] if hi > lo else 0.0
+            symbol = _draw_backed_off(scorer, sums, row, node, draw)
+            if not 0 <= symbol < tree.size:
+                return -1, -1
+            return symbol, find_transition(tree, node, symbol)
+    return signed(tree.followers[unsigned(t)]), t
+
+
+@inline
+def _hurry(
+    shortcuts: Shortcuts,
+    random: np.uint64,
+    state: int,
+    codes: np.ndarray,
+    i: int,
+    stop: int,
+) -> tuple[np.uint64, int, int]:
+    """Draw up to a stop, or to a draw that has no shortcut, which is left unused."""
+    machine, states, n_bits = shortcuts
+    while i < stop:
+        advanced, bits = next_bits(random)
+        part = bits >> unsigned(1) >> unsigned(63 - n_bits)
+        after = signed(states[(unsigned(state) << unsigned(n_bits)) + part])
+        if after < 0:
+            break
+        codes[unsigned(i)] = machine.latest[unsigned(after)]
+        random, state, i = advanced, after, i + 1
+    return random, state, i
+
+
 @kernel
 def _redraw(
     scorer: Scorer,
     sums: Cumulative,
+    shortcuts: Shortcuts,
     work: tuple[np.ndarray, np.ndarray, np.ndarray],
     end: int,
     stops: np.ndarray,
 ) -> None:
-    rows, spans, seeds = work
-    tree, n_slices = scorer.tree, sums.guide.shape[1]
+    (rows, spans, seeds), machine, tree = work, shortcuts.machine, scorer.tree
     for r in range(len(rows)):
-        codes, state = rows[r], seeds[r]
-        for i, stop in spans:
-            node = descend(tree, 0, codes, i - 1)
-            last_truncated = i + tree.depth[-1]
+        codes, random = rows[r], seeds[r]
+        for first, stop in spans:
+            i, node, state = first, descend(tree, 0, codes, first - 1), signed(-1)
             while i < stop:
-                state, draw = next_uniform(state)
-                part, row = unsigned(signed(draw * n_slices)), unsigned(0)
-                t = signed(sums.guide[unsigned(node), part])
-                if i <= last_truncated:
+                if state >= 0:  # the last symbol is left to the steps below
+                    random, state, i = _hurry(shortcuts, random, state, codes, i, stop - 1)
+                    node = signed(machine.nodes[unsigned(state)])
+                random, draw = next_uniform(random)
+                row = unsigned(0)
+                if i <= first + tree.depth[-1]:
                     row = is_truncated(scorer, node, codes, i)
-                if t >= 0 and not row:
-                    symbol = signed(tree.followers[unsigned(t)])
-                else:
-                    lo, hi = signed(tree.starts[node]), signed(tree.starts[node + 1])
-                    t = _pick(sums.own[row], lo, hi, draw)
-                    if t < hi:
-                        symbol = signed(tree.followers[t])
-                    else:
-                        draw -= sums.own[row, hi - 1] if hi > lo else 0.0
-                        symbol = _draw_backed_off(scorer, sums, row, node, draw)
-                        if not 0 <= symbol < tree.size:
-                            continue
-                        t = find_transition(tree, node, symbol)
+                symbol, t = _draw(scorer, sums, row, node, draw)
+                if symbol < 0:
+                    continue
                 if symbol == end:
                     break
                 codes[unsigned(i)] = symbol
-                node = follow(tree, t, codes, i)
+                if state >= 0:
+                    state = machine.rows[state * tree.size + symbol] // tree.size
+                elif i - first >= machine.history:
+                    state = descend(machine.branches, 0, codes, i)
+                else:
+                    node = follow(tree, t, codes, i)
                 i += 1
             stops[r] = i
 

@@ -8,6 +8,7 @@ import numpy as np
 from .automaton import Automaton, descend, find_transition, follow, target
 from .codes import GAP, START, UNSEEN
 from .jit import inline, kernel, signed, unsigned
+from .machine import Machine
 
 
 class Interpolation(NamedTuple):
@@ -49,22 +50,22 @@ def build_scorer(tree: Automaton, weights: Interpolation, has_openings: bool) ->
         return Scorer(tree, weights, lower, probability, np.log(probability), first_unknown)
 
 
-def score_sequences(
-    scorer: Scorer, codes: np.ndarray, offsets: np.ndarray, unseen: float
+def score(
+    scorer: Scorer,
+    machine: Machine,
+    sequences: tuple[np.ndarray, np.ndarray],
+    unseen: float,
+    *,
+    by_position: bool,
 ) -> np.ndarray:
-    """The log-likelihood of each sequence; an unseen symbol scores ``unseen``."""
-    totals = np.empty(len(offsets) - 1)
-    _score(scorer, codes, offsets, unseen, totals, None)
-    return totals
+    """The log-likelihood of each sequence, or the log-probability at each position.
 
-
-def score_positions(
-    scorer: Scorer, codes: np.ndarray, offsets: np.ndarray, unseen: float
-) -> np.ndarray:
-    """The log-probability at each position, and 0 at breaks."""
-    scores = np.zeros(len(codes))
-    _score(scorer, codes, offsets, unseen, np.empty(len(offsets) - 1), scores)
-    return scores
+    ``sequences`` are codes and offsets. A break scores 0, and an unseen symbol ``unseen``.
+    """
+    codes, offsets = sequences
+    totals, scores = np.empty(len(offsets) - 1), np.zeros(len(codes) * by_position)
+    _score(scorer, machine, sequences, unseen, totals, scores)
+    return scores if by_position else totals
 
 
 def are_truncated(
@@ -156,27 +157,47 @@ def _interpolate(
                 )
 
 
+@inline
+def _read_run(
+    machine: Machine, codes: np.ndarray, i: int, total: float, scores: np.ndarray
+) -> tuple[int, float]:
+    """Add the scores from a position to the next code that is no symbol, and stop there."""
+    size, rows, logs = machine.branches.size, machine.rows, machine.logs
+    row = unsigned(descend(machine.branches, 0, codes, i - 1) * size)
+    while codes[unsigned(i)] < size:
+        cell = row + unsigned(codes[unsigned(i)])
+        total += logs[cell]
+        if len(scores):
+            scores[unsigned(i)] = logs[cell]
+        row, i = unsigned(rows[cell]), i + 1
+    return i, total
+
+
 @kernel
 def _score(
     scorer: Scorer,
-    codes: np.ndarray,
-    offsets: np.ndarray,
+    machine: Machine,
+    sequences: tuple[np.ndarray, np.ndarray],
     unseen: float,
     totals: np.ndarray,
-    scores: np.ndarray | None,
+    scores: np.ndarray,
 ) -> None:
-    tree = scorer.tree
+    (codes, offsets), tree = sequences, scorer.tree
     reach = tree.depth[-1] + 1
     for sequence in range(len(totals)):
-        node, total = descend(tree, 0, codes, offsets[sequence]), 0.0
-        last_truncated = offsets[sequence] + reach
-        for i in range(offsets[sequence] + 1, offsets[sequence + 1]):
+        i = last_break = offsets[sequence]
+        node, total = 0, 0.0
+        while i < offsets[sequence + 1]:
             if codes[unsigned(i)] >= tree.size:
-                last_truncated = i + reach
-            value, node = _read(scorer, codes, i, node, i <= last_truncated, unseen)
+                last_break = i
+            elif i - last_break > machine.history:
+                i, total = _read_run(machine, codes, i, total, scores)
+                continue
+            value, node = _read(scorer, codes, i, node, i <= last_break + reach, unseen)
             total += value
-            if scores is not None:
-                scores[i] = value
+            if len(scores):
+                scores[unsigned(i)] = value
+            i += 1
         totals[sequence] = total
 
 

@@ -7,7 +7,7 @@ from .._counting.on_tree import count_on
 from .._counting.words import count_words
 from .._encoding import Sequences
 from .._kernels.contrast import Units
-from .._tree.grow import full_tree
+from .._tree.full import full_tree
 from .._utils.checks import require_memory
 from .entropy import require_history
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from .._counting.words import count_words
 from .._encoding import Sequences, are_sampling_weights, has_fractions
-from .._tree.grow import full_tree
+from .._tree.full import full_tree
 from .._tree.select import Selection, select_tree
 from .._tree.smooth import smooth
 from .._utils.checks import require_memory

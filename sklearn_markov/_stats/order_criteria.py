@@ -12,7 +12,7 @@ from .._counting.words import WordCounts, count_words
 from .._encoding import Sequences
 from .._kernels.dirichlet import symmetric_prior, total_log_evidence
 from .._tree.fit import word_depth
-from .._tree.grow import full_tree
+from .._tree.full import full_tree
 from .._tree.openings import learn_openings
 from .._tree.smooth import smooth
 

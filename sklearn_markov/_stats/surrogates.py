@@ -10,7 +10,7 @@ from .._encoding import Sequences, like, read_rows
 from .._kernels.automaton import trace
 from .._kernels.codes import UNSEEN
 from .._kernels.euler import build_graph, draw_paths
-from .._tree.grow import full_tree
+from .._tree.full import full_tree
 from .._tree.smooth import smooth
 from .._utils.checks import (
     MAX_DEPTH,

@@ -14,7 +14,7 @@ from .._kernels.automaton import trace
 from .._kernels.pearson import summed_moments
 from .._kernels.tables import BALLS_A_DRAW, Margins, redraw_tables
 from .._kernels.weighted_tables import WeightedRows, shuffle_columns
-from .._tree.grow import full_tree
+from .._tree.full import full_tree
 from .result import MarkovTestResult
 
 _ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)

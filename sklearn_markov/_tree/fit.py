@@ -9,7 +9,8 @@ from .._counting.words import WordCounts, count_words
 from .._encoding import Sequences
 from .._utils.checks import MAX_DEPTH, check_amount, check_choice, check_integer
 from .._utils.random import RandomState, draw_seeds
-from .grow import Source, full_tree
+from .full import full_tree
+from .grow import Source
 from .openings import learn_openings
 from .path import Path
 from .select import METHODS, Selection, grow_path, select_tree

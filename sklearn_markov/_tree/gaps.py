@@ -8,8 +8,9 @@ from .._encoding import Sequences
 from .._kernels import lattice
 from .._kernels.codes import GAP
 from .._utils.checks import require_memory
+from .closure import closed_states, words_without_gaps
 from .predict import Predictor
-from .states import closed_states, contexts_of, words_without_gaps
+from .states import contexts_of
 
 _FIRST_ROOM = 1 << 16
 
@@ -24,7 +25,9 @@ class Filling(NamedTuple):
 
 def lattice_states(predictor: Predictor, end: int | None) -> lattice.States:
     """The states in which all that a predictor needs of the past is known."""
-    shape = closed_states([words_without_gaps(predictor)], predictor.tree.size, None)
+    shape = closed_states(
+        [words_without_gaps(predictor.tree.shape)], predictor.tree.size, None
+    )
     contexts = contexts_of(predictor, shape.levels()).nodes
     return lattice.States(
         shape.branches, shape.parent, contexts, -1 if end is None else end

@@ -12,13 +12,12 @@ from .._encoding import Sequences
 from .._kernels import grow as kernel
 from .._kernels.grow import Rule
 from .._kernels.rows import Rows
-from .._utils.checks import memory_limit, require_memory
+from .._utils.checks import require_memory
 from .._utils.ranges import concatenated_ranges, starts_of
 from .shape import Shape
 from .tree import Tree
 
 Source = WordCounts | Sequences  # counts limit the depth; sequences do not
-_BYTES_A_NODE = 3 * kernel.NODE.itemsize  # while their array is doubled
 
 
 @dataclass(frozen=True)
@@ -40,10 +39,10 @@ class Growth:
         """The tree of the nodes in a mask."""
         return self.tree(self.breadth_first(keep))
 
-    def breadth_first(self, keep: np.ndarray, *, with_openings: bool = False) -> np.ndarray:
+    def breadth_first(self, keep: np.ndarray) -> np.ndarray:
         """The root and the nodes in a mask, breaks aside, in the order of a ``Shape``."""
         chosen = np.flatnonzero(keep[2:]) + 2
-        chosen = chosen[self.nodes["symbol"][chosen] < self.size + with_openings]
+        chosen = chosen[self.nodes["symbol"][chosen] < self.size]
         # The root is split even at a limit of 0, to count the first symbols.
         chosen = np.append(1, chosen if self.rule.max_depth else chosen[:0])
         return chosen[np.argsort(self.nodes["depth"][chosen], kind="stable")]
@@ -98,21 +97,6 @@ def grow(source: Source, rule: Rule, n_given: int = 0) -> Growth:
         growth = growth or grow_rows(rows(fully_sorted=True), rule)
     assert growth is not None
     return growth
-
-
-def full_tree(words: WordCounts, depth: int) -> Tree:
-    """Every context that occurs, up to a depth: a chain of fixed order."""
-    _require_room(words, depth)
-    growth = grow(words, Rule(depth))
-    return growth.pruned(np.ones(len(growth.nodes), bool))
-
-
-def _require_room(words: WordCounts, depth: int) -> None:
-    """Refuse a full tree before any of it is grown."""
-    if _BYTES_A_NODE * len(words.counts) * depth > memory_limit():
-        n_nodes = words.n_contexts()[: depth + 1].sum()
-        what = f"A chain of order {depth}, with {n_nodes:,} words,"
-        require_memory(_BYTES_A_NODE * n_nodes, what, "Use a smaller order")
 
 
 def grow_rows(rows: Rows, rule: Rule) -> Growth | None:

@@ -10,7 +10,9 @@ import numpy as np
 from .._encoding import Sequences, code_dtype
 from .._kernels import ranking, sampling, scoring
 from .._kernels.automaton import nodes_at, trace
+from .._kernels.machine import NO_MACHINE, Machine
 from .._utils.checks import require_memory
+from .machine import pays_to_tabulate, tabulate
 from .tree import Tree
 
 _ELEMENTS_AT_A_TIME = 1 << 22
@@ -39,17 +41,13 @@ class Predictor:
 
     def score(self, sequences: Sequences, unseen: float | None = None) -> np.ndarray:
         """The log-likelihood of each sequence."""
-        unseen = self.unseen_score if unseen is None else unseen
-        codes, offsets = sequences.codes, sequences.offsets
-        return scoring.score_sequences(self.scorer, codes, offsets, unseen)
+        return self._score(sequences, unseen, by_position=False)
 
     def score_positions(
         self, sequences: Sequences, unseen: float | None = None
     ) -> np.ndarray:
         """Log-probabilities parallel to the codes, 0 at breaks."""
-        unseen = self.unseen_score if unseen is None else unseen
-        codes, offsets = sequences.codes, sequences.offsets
-        return scoring.score_positions(self.scorer, codes, offsets, unseen)
+        return self._score(sequences, unseen, by_position=True)
 
     def contexts_after(self, sequences: Sequences) -> Contexts:
         """What predicts the symbol after each sequence."""
@@ -118,7 +116,33 @@ class Predictor:
         self, rows: np.ndarray, spans: np.ndarray, seeds: np.ndarray, end: int | None = None
     ) -> np.ndarray:
         """Overwrite some spans of columns with draws; return where each row stopped."""
-        return sampling.redraw(self.scorer, self._cumulative, rows, spans, seeds, end)
+        # With an end, a span is only the most that may be drawn.
+        lengths = np.diff(spans).ravel() * (end is None)
+        sums = self._cumulative
+        shortcuts = sampling.shortcuts(
+            self.scorer, sums, self._machine_for(lengths, len(rows))
+        )
+        return sampling.redraw(self.scorer, (sums, shortcuts), (rows, spans, seeds), end)
+
+    def _score(
+        self, sequences: Sequences, unseen: float | None, *, by_position: bool
+    ) -> np.ndarray:
+        unseen = self.unseen_score if unseen is None else unseen
+        machine = self._machine_for(np.diff(sequences.offsets))
+        data = (sequences.codes, sequences.offsets)
+        return scoring.score(self.scorer, machine, data, unseen, by_position=by_position)
+
+    def _machine_for(self, lengths: np.ndarray, n_times: int = 1) -> Machine:
+        """The tree as tables, if runs of these lengths repay building them."""
+        return (
+            self._machine
+            if pays_to_tabulate(self.tree.shape, lengths, n_times)
+            else NO_MACHINE
+        )
+
+    @cached_property
+    def _machine(self) -> Machine:
+        return tabulate(self.tree.shape, self.scorer)
 
     @cached_property
     def _cumulative(self) -> sampling.Cumulative:

@@ -5,19 +5,16 @@ from scipy.special import entr, rel_entr
 
 from .._encoding import label_codes, with_start
 from .._kernels.codes import START
+from .closure import closed_states, with_all_followers, words_without_gaps
 from .predict import Predictor
-from .states import (
-    StateChain,
-    closed_states,
-    contexts_of,
-    with_all_followers,
-    words_without_gaps,
-)
+from .states import StateChain, contexts_of
 
 
 def predicted_chain(predictor: Predictor, end: int | None) -> StateChain:
     """The chain that a predictor samples from."""
-    states = closed_states([words_without_gaps(predictor)], predictor.tree.size, end)
+    states = closed_states(
+        [words_without_gaps(predictor.tree.shape)], predictor.tree.size, end
+    )
     states = with_all_followers(states)
     return StateChain(states, _predictions(predictor, states.levels()).ravel(), end)
 
@@ -44,9 +41,9 @@ def divergence_rate(
         )
     size = len(alphabet)
     inward = label_codes(with_start(other_alphabet).tolist(), alphabet)
-    translated = (inward[words] for words in words_without_gaps(other))
+    translated = (inward[words] for words in words_without_gaps(other.tree.shape))
     possible = [words[(words <= size + START).all(axis=1)] for words in translated]
-    states = closed_states([words_without_gaps(source), possible], size, end)
+    states = closed_states([words_without_gaps(source.tree.shape), possible], size, end)
     states, levels = with_all_followers(states), states.levels()
     rows = _predictions(source, levels)
     other_rows = _predictions(other, [outward[words] for words in levels])[:, outward[:-1]]

@@ -18,15 +18,15 @@ from .._encoding import (
     label_codes,
 )
 from .._utils.checks import MAX_DEPTH, are_probabilities, check_integer, require_memory
-from .shape import Shape
-from .states import (
-    StateChain,
+from .closure import (
     closed_states,
     holds_break,
     nodes_of_words,
     shape_of_words,
     with_all_followers,
 )
+from .shape import Shape
+from .states import StateChain
 from .tree import Tree
 
 Word = tuple[Any, ...]  # labels, oldest first

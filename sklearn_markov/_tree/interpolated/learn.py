@@ -6,7 +6,7 @@ from scipy.optimize import minimize
 from ..._kernels.mixing import N_PARTS, PARENT, log_likelihood
 from ..._utils.parallel import one_blas_thread
 from .folds import HeldOut
-from .weights import DEPTH, GAIN, N_FEATURES, ROLES, TOTAL, TRUNCATED, part_weights
+from .weights import DEPTH, GAIN, N_FEATURES, ROLES, TOTAL, TRUNCATED, factors_of
 
 _PENALTY = 8.0  # on each coefficient's distance from the prior
 _CURVATURE = 1 / 30  # of a step's loss in its scores, roughly; it affects only speed
@@ -31,16 +31,13 @@ def prior_coefficients() -> np.ndarray:
 def learn_coefficients(held_out: HeldOut, size: int) -> np.ndarray:
     """Those that maximise the held-out likelihood, under a normal prior."""
     (steps, features, masses), prior = held_out, prior_coefficients()
+    masses = np.ascontiguousarray(masses.T)
 
     def loss_and_gradient(step: np.ndarray) -> tuple[float, np.ndarray]:
         change = step.reshape(prior.shape) @ basis
-        weights = part_weights((prior + change).astype(np.float32) @ features, masses)
-        weights[PARENT] *= masses[PARENT]
-        fit, slopes = log_likelihood(steps, weights, size)
-        slopes *= weights
-        weights[:PARENT] *= masses[:PARENT]  # now the share of each part
-        weights *= slopes.sum(axis=0)
-        gradient = _PENALTY * change - (slopes - weights).astype(np.float32) @ features.T
+        factors = factors_of(features.T @ (prior + change).T.astype(np.float32))
+        fit, slopes = log_likelihood(steps, factors, masses, size)
+        gradient = _PENALTY * change - (features @ slopes).T
         return _PENALTY / 2 * (change**2).sum() - fit, (gradient @ basis.T).ravel()
 
     with one_blas_thread():

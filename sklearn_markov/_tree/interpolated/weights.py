@@ -1,9 +1,10 @@
 """From the counts of a node to the weights of their parts, and on to a predictor."""
 
 import numpy as np
+from sklearn.utils import gen_batches
 
 from ..._kernels import mixing
-from ..._kernels.mixing import PARENT, NodeCounts
+from ..._kernels.mixing import NodeCounts
 from ..._kernels.scoring import Interpolation
 from ..predict import Predictor
 from ..tree import Tree
@@ -20,36 +21,29 @@ _NODES_AT_A_TIME = 4_096  # stay in the cache
 def features_of(sums: NodeCounts, nodes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The features of nodes, roles aside, and the sum of each part; a column a node."""
     summaries, masses = mixing.summarise(sums, nodes)
-    logs = np.log(summaries + 1)
+    features = np.empty((N_FEATURES - len(ROLES), len(nodes)), np.float32)
+    logs = np.log(summaries + 1, out=features[: len(summaries)])
     halves = (logs[:GAIN] - 1) / 2
-    return np.vstack((logs, halves[_PAIRS[0]] * halves[_PAIRS[1]])), masses
+    for row, first, second in zip(features[len(logs) :], *_PAIRS, strict=True):
+        np.multiply(halves[first], halves[second], out=row)
+    return features, masses
 
 
-def part_weights(scores: np.ndarray, masses: np.ndarray) -> np.ndarray:
-    """The probability for each unit of each part, from its logarithm up to a constant."""
-    weights = np.exp(scores.clip(-30, 30)).astype(np.float64)
-    weights /= np.einsum("ij,ij->j", weights, masses)
-    return weights
+def factors_of(scores: np.ndarray) -> np.ndarray:
+    """Overwrite scores with their exponentials, kept within single precision."""
+    return np.exp(scores.clip(-30, 30, out=scores), out=scores)
 
 
 def interpolate(tree: Tree, coef: np.ndarray) -> Predictor:
     """The predictor with some coefficients, a row for each part."""
-    sums, coef = (
-        mixing.node_counts(tree.shape.automaton, tree.counts),
-        coef.astype(np.float32),
-    )
-    own, backoff = (
-        np.empty((len(ROLES), len(tree.counts))),
-        np.empty((len(ROLES), len(tree))),
-    )
-    for first in range(0, len(tree), _NODES_AT_A_TIME):
-        last = min(first + _NODES_AT_A_TIME, len(tree))
-        features, masses = features_of(sums, np.arange(first, last))
-        scores = coef[:, : len(features)] @ features
-        for role in ROLES:
-            weights = part_weights(scores + coef[:, [len(features) + role]], masses)
-            mixing.weigh_parts(sums, first, weights, own[role])
-            backoff[role, first:last] = weights[PARENT] * masses[PARENT]
+    sums = mixing.node_counts(tree.shape.automaton, tree.counts)
+    slopes = coef[:, : -len(ROLES)].astype(np.float32)
+    by_role = factors_of(coef[:, -len(ROLES) :].T.copy())
+    own, backoff = (np.empty((len(ROLES), n)) for n in (len(tree.counts), len(tree)))
+    for batch in gen_batches(len(tree), _NODES_AT_A_TIME):
+        features, masses = features_of(sums, np.arange(batch.start, batch.stop))
+        nodes = (factors_of(slopes @ features), masses)
+        mixing.weigh_parts(sums, batch.start, nodes, by_role, (own, backoff))
     nothing = np.zeros((2, len(tree)))
     return Predictor(
         tree,
