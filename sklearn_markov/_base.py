@@ -1,6 +1,8 @@
 """What every estimator shares: reading input, replacing its fit, and being stored."""
 
-from typing import Any, TypeVar
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from sklearn import get_config
@@ -19,10 +21,24 @@ from ._encoding import (
     read_batch,
     with_ends,
 )
+from ._kernels.threads import using_threads
 from ._storage import PRIVATE_ATTRIBUTES, read_state, write_state
+from ._utils.checks import check_jobs
 
 Attributes = dict[str, Any]
 _Self = TypeVar("_Self", bound="SequenceEstimator")
+_Method = TypeVar("_Method", bound=Callable[..., Any])
+
+
+def threaded(method: _Method) -> _Method:
+    """Let a method's passes over the data use the estimator's ``n_jobs`` threads."""
+
+    @wraps(method)
+    def with_threads(self: Any, *args: Any, **kwargs: Any) -> Any:
+        with using_threads(check_jobs(self.n_jobs)):
+            return method(self, *args, **kwargs)
+
+    return cast(_Method, with_threads)
 
 
 class SequenceEstimator(BaseEstimator):

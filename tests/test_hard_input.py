@@ -145,7 +145,7 @@ def test_an_interrupted_fit_leaves_the_earlier_model(model, monkeypatch):
     def interrupt(*arguments):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("sklearn_markov._kernels.grow.grow", interrupt)
+    monkeypatch.setattr("sklearn_markov._tree.tree.Tree.increments", interrupt)
     for method in ("fit", "partial_fit"):
         if hasattr(model, method):
             with pytest.raises(KeyboardInterrupt):

@@ -10,7 +10,7 @@ from sklearn.utils import Bunch, assert_all_finite, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
-from .._base import SequenceEstimator
+from .._base import SequenceEstimator, threaded
 from .._encoding import Sequences, is_missing
 from .._kernels.codes import UNSEEN
 from .._models.telling import CANDIDATES_A_CLASS, Candidates
@@ -23,6 +23,7 @@ class SequenceClassifier(ClassifierMixin, SequenceEstimator, ABC):
 
     classes_: np.ndarray
 
+    @threaded
     def predict(self, X: Any) -> np.ndarray:
         """Predict the class of each sequence.
 
@@ -54,6 +55,7 @@ class SequenceClassifier(ClassifierMixin, SequenceEstimator, ABC):
         """
         return np.exp(self.predict_log_proba(X))
 
+    @threaded
     def predict_log_proba(self, X: Any) -> np.ndarray:
         """Compute the log-probability of each class.
 
@@ -69,6 +71,7 @@ class SequenceClassifier(ClassifierMixin, SequenceEstimator, ABC):
         """
         return log_softmax(self._decide(self._read_new(X)), axis=1)
 
+    @threaded
     def decision_function(self, X: Any) -> np.ndarray:
         """Compute the scores behind the probabilities.
 

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils.class_weight import compute_class_weight
 
-from .._base import Attributes
+from .._base import Attributes, threaded
 from .._encoding import Sequences, number_groups
 from .._kernels.evidence import MAX_CLASS_DEPTH, ClassTerms
 from .._models.telling import Candidates, most_frequent, rate_by_counts
@@ -45,6 +45,8 @@ class VLMCClassifierCV(SequenceClassifier):
     alphabet : iterable, default=None
         The symbols; any other then raises an error. By default, those of the
         training data.
+    n_jobs : int, default=None
+        How many threads fit and score. The result does not depend on it.
 
     Attributes
     ----------
@@ -99,12 +101,15 @@ class VLMCClassifierCV(SequenceClassifier):
         cv: Any = 10,
         class_weight: Any = None,
         alphabet: Any = None,
+        n_jobs: int | None = None,
     ) -> None:
         self.max_depth = max_depth
         self.cv = cv
         self.class_weight = class_weight
         self.alphabet = alphabet
+        self.n_jobs = n_jobs
 
+    @threaded
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Count each class, and learn the weights out of fold.
 

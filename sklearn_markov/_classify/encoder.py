@@ -10,7 +10,7 @@ from sklearn.base import TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from .._base import SequenceEstimator
+from .._base import SequenceEstimator, threaded
 from .._encoding import Sequences
 from .._utils.checks import check_integer
 from .calibrated import VLMCClassifierCV, read_classes
@@ -35,6 +35,8 @@ class MarkovTargetEncoder(TransformerMixin, SequenceEstimator):
         those would fill a fold, and involve no chance. Others must test each row once.
     alphabet : iterable, default=None
         As in :class:`VLMCClassifierCV`.
+    n_jobs : int, default=None
+        How many threads fit and score. The result does not depend on it.
 
     Attributes
     ----------
@@ -61,12 +63,19 @@ class MarkovTargetEncoder(TransformerMixin, SequenceEstimator):
     classes_: np.ndarray
 
     def __init__(
-        self, max_depth: int | str = "auto", *, cv: Any = 5, alphabet: Any = None
+        self,
+        max_depth: int | str = "auto",
+        *,
+        cv: Any = 5,
+        alphabet: Any = None,
+        n_jobs: int | None = None,
     ) -> None:
         self.max_depth = max_depth
         self.cv = cv
         self.alphabet = alphabet
+        self.n_jobs = n_jobs
 
+    @threaded
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Learn the evidence for each class.
 
@@ -89,6 +98,7 @@ class MarkovTargetEncoder(TransformerMixin, SequenceEstimator):
         self._fit(X, y, sample_weight, groups, cross_fits=False)
         return self
 
+    @threaded
     def fit_transform(
         self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None
     ) -> np.ndarray:
@@ -106,6 +116,7 @@ class MarkovTargetEncoder(TransformerMixin, SequenceEstimator):
         """
         return self._indexed(self._fit(X, y, sample_weight, groups, cross_fits=True), X)
 
+    @threaded
     def transform(self, X: Any) -> np.ndarray:
         """Encode new sequences.
 
@@ -151,7 +162,7 @@ class MarkovTargetEncoder(TransformerMixin, SequenceEstimator):
         return columns
 
     def _classifier(self) -> VLMCClassifierCV:
-        return VLMCClassifierCV(self.max_depth, alphabet=self.alphabet)
+        return VLMCClassifierCV(self.max_depth, alphabet=self.alphabet, n_jobs=self.n_jobs)
 
     def _fit(
         self, X: Any, y: Any, sample_weight: Any, groups: Any, *, cross_fits: bool

@@ -1,12 +1,15 @@
 """The calibrated classifier as plain functions: learning it, and scoring with it."""
 
 from dataclasses import replace
+from functools import partial
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from .._encoding import Sequences
 from .._kernels.evidence import N_KINDS
+from .._kernels.threads import in_threads
 from .._utils.checks import require_memory
 from .._utils.ranges import members_of
 from .base import moderation, top_two
@@ -14,7 +17,8 @@ from .evidence import ClassCounts, Lists, known_lengths
 from .splitter import Plan, Split, places_in_runs
 from .weighing import HeldOut, Weighing, familiarity_of, features, learn_weighing
 
-_VALUES_AT_A_TIME = 20_000_000  # of evidence; also as many as so few weights need
+_VALUES_IN_A_BATCH = 5_000_000  # of evidence
+_VALUES_TO_LEARN_FROM = 20_000_000  # as many as so few weights need
 
 
 class Calibrated(NamedTuple):
@@ -28,13 +32,14 @@ class Calibrated(NamedTuple):
         """The log-probability of each class, up to a constant."""
         n_values = (self.counts.depth + 1) * N_KINDS
         costs = np.cumsum(n_values * (len(self.log_prior) + sequences.lengths))
-        cuts = 1 + np.flatnonzero(np.diff(costs // _VALUES_AT_A_TIME))
-        scores = np.empty((len(sequences), len(self.log_prior)))
-        for rows in np.split(np.arange(len(sequences)), cuts):
-            part = sequences.take(rows)
-            evidence = self.counts.evidence(self.counts.lists_of(part))
-            scores[rows] = self._weigh(part, evidence)[0]
-        return scores
+        cuts = 1 + np.flatnonzero(np.diff(costs // _VALUES_IN_A_BATCH))
+
+        def scores(span: tuple[int, int]) -> np.ndarray:
+            part = sequences.part(*span)
+            return self._weigh(part, self.counts.evidence(self.counts.lists_of(part)))[0]
+
+        spans = pairwise([0, *cuts, len(sequences)])
+        return np.concatenate(in_threads(scores, spans, costs[-1] / N_KINDS))
 
     def shares(self, sequences: Sequences) -> tuple[np.ndarray, np.ndarray]:
         """The decision as a row for each position and an intercept for each sequence."""
@@ -80,7 +85,7 @@ def fit_calibrated(
     """Count once, score each fold without itself, and learn the weights from that."""
     sequences, targets, splits = plan
     n_values = len(log_prior) * (depth + 1) * N_KINDS
-    splits = _thinned(plan, _VALUES_AT_A_TIME // n_values)
+    splits = _thinned(plan, _VALUES_TO_LEARN_FROM // n_values)
     require_memory(
         24 * n_values * sum(len(split.scored) for split in splits),
         f"Weighing the evidence for {len(log_prior):,} classes against each other",
@@ -94,7 +99,9 @@ def fit_calibrated(
     counts, lists = ClassCounts.of(
         sequences, targets, len(log_prior), depth, min(n_positions, len(targets))
     )
-    parts = [_held_out(counts, lists, plan, split) for split in splits]
+    parts = in_threads(
+        partial(_held_out, counts, lists, plan), splits, lists.terms.starts[-1]
+    )
     held_out = HeldOut(*map(np.concatenate, zip(*parts, strict=True)))
     weights = held_out.weights * class_factors[held_out.targets] * (held_out.lengths > 0)
     held_out = HeldOut(

@@ -9,12 +9,13 @@ import numpy as np
 from sklearn.utils import Bunch, Tags
 from sklearn.utils.multiclass import unique_labels
 
-from .._base import Attributes
+from .._base import Attributes, threaded
 from .._counting.words import merge_counts
 from .._encoding import (
     Sequences,
     label_codes,
 )
+from .._kernels.threads import in_threads, n_threads
 from .._models.base import criterion_on
 from .._models.incremental import (
     Counted,
@@ -82,7 +83,7 @@ class VLMCClassifier(SequenceClassifier):
     n_resamples : int, default=100
         For ``cutoff="smc"``, as in :class:`VLMC`.
     n_jobs : int, default=None
-        For ``cutoff="smc"``: how many joblib workers resample.
+        As in :class:`VLMC`.
     random_state : int, RandomState, Generator or None, default=None
         For ``cutoff="smc"``: the seed.
 
@@ -148,6 +149,7 @@ class VLMCClassifier(SequenceClassifier):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
+    @threaded
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit a tree to each class.
 
@@ -173,6 +175,7 @@ class VLMCClassifier(SequenceClassifier):
         return self._commit(self._assemble(classes, weights, models), traits)
 
     @if_it_keeps_counts
+    @threaded
     def partial_fit(
         self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None
     ) -> Self:
@@ -231,6 +234,7 @@ class VLMCClassifier(SequenceClassifier):
         paths = (Bunch(**whole_path(part, settings).table) for part in parts)
         return dict(zip(classes.tolist(), paths, strict=True))
 
+    @threaded
     def predict_joint_log_proba(self, X: Any) -> np.ndarray:
         """Compute the log-likelihood plus the log prior of each class.
 
@@ -311,12 +315,15 @@ class VLMCClassifier(SequenceClassifier):
         median = statistics.median_low([size for size in sizes if size] or [1.0])
         names = self.get_params().keys() & VLMC().get_params().keys() - {"cutoff"}
         shared = {name: getattr(self, name) for name in names}
-        models = []
-        for part, size in zip(parts, sizes, strict=True):
-            fitted = fit_tree(part, self._tree_settings(median, size))
+
+        def fit(part: Source) -> VLMC:
+            fitted = fit_tree(part, self._tree_settings(median, part.n_symbols))
             learnt = describe_vlmc(fitted, alphabet, self.smoothing)
-            models.append(VLMC(fitted.cutoff, **shared)._commit(learnt, traits))
-        return models
+            return VLMC(fitted.cutoff, **shared)._commit(learnt, traits)
+
+        # A class with most of the data needs all threads, and resamples draw seeds in turn.
+        is_even = max(sizes) * n_threads(sum(sizes)) < 1.25 * sum(sizes)
+        return in_threads(fit, parts, sum(sizes) * (is_even and self.cutoff != "smc"))
 
     def _assemble(
         self, classes: np.ndarray, weights: np.ndarray, models: list[VLMC]
@@ -390,14 +397,17 @@ class VLMCClassifier(SequenceClassifier):
 
     def _moderation(self, sequences: Sequences, joint: np.ndarray) -> np.ndarray:
         """For each sequence, the factor that allows for the error of its two best trees."""
-        errors = np.zeros((2, 2 * len(sequences)))
-        for model, rows in zip(
-            self.estimators_, members_of(top_two(joint).ravel()), strict=False
-        ):
-            if len(rows):
-                errors[:, rows] = score_errors(
-                    model._tree, sequences.take(rows % len(sequences))
-                )
+        errors, n = np.zeros((2, 2 * len(sequences))), len(sequences)
+
+        def write(k: int) -> None:
+            errors[:, rows[k]] = score_errors(
+                self.estimators_[k]._tree, sequences.take(rows[k] % n)
+            )
+
+        rows = members_of(top_two(joint).ravel())
+        in_threads(
+            write, (k for k, own in enumerate(rows) if len(own)), len(sequences.codes)
+        )
         variances, biases = errors.reshape(2, 2, -1)
         # The class with less data scores lower, which must not pass for evidence. And a
         # context that pruning kept for its chance gain is further off than its counts say.

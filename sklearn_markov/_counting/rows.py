@@ -9,6 +9,7 @@ from .._kernels.jit import frozen
 from .._kernels.keys import Packing
 from .._kernels.rows import Rows
 from .._kernels.suffix_array import suffix_array
+from .._kernels.threads import sort
 from .._utils.checks import require_memory
 from .words import WordCounts
 
@@ -47,8 +48,8 @@ def position_rows(sequences: Sequences, *, fully_sorted: bool, n_given: int = 0)
         "Set max_depth",
     )
     if per_key:
-        keys = packing.position_keys(codes, sequences.lengths.sum(), per_key, position_bits)
-        keys.sort()
+        keys = packing.position_keys(sequences, per_key, position_bits)
+        sort(keys)
     else:
         backwards = np.zeros(len(codes), np.int32)
         np.add(codes[-2::-1], 1, out=backwards[:-1], dtype=np.int32)

@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import iadd
 
 import numpy as np
 
-from .._encoding import Sequences, WeightSums
+from .._encoding import Sequences, WeightSums, has_fractions
 from .._kernels.codes import GAP, START
 from .._kernels.dense import TableLayout, count_in_table, list_table
 from .._kernels.keys import Packing, count_sorted
+from .._kernels.threads import in_shares, sort
 from .._utils.checks import require_memory
 
 
@@ -171,34 +173,40 @@ def _merge_sums(parts: Sequence[WordCounts]) -> WeightSums | None:
 def _count_by_sorting(sequences: Sequences, depth: int) -> WordCounts:
     packing = Packing(sequences.size)
     n_limbs = packing.locate(depth)[0] + 1
-    is_symbol = sequences.codes < sequences.size
-    n_words = int(np.count_nonzero(is_symbol))
+    n_words = int(sequences.lengths.sum())
     require_memory(
         n_words * 20 * n_limbs,
         f"Counting {n_words:,} contexts of {depth} symbols",
         "Use a smaller order or max_depth",
     )
-    keys = packing.word_keys(sequences.codes, n_words, depth)
+    keys = packing.word_keys(sequences, depth)
     weights = sequences.position_weights()
     if weights is not None:
-        keys, counts = _sum_equal(keys, weights[is_symbol[:-1]])
+        keys, counts = _sum_equal(keys, weights[sequences.codes[:-1] < sequences.size])
     elif n_limbs > 1:
         keys, counts = _sum_equal(keys, np.ones(n_words, np.uint32))
     else:
-        keys.sort()
+        sort(keys[0])
         counts = count_sorted(keys)
     return WordCounts(keys, counts, sequences.size, depth)
 
 
 def _count_in_table(sequences: Sequences, layout: TableLayout) -> WordCounts:
-    weights = sequences.weights
-    if weights is None:
-        weights = np.ones(len(sequences), np.uint32)
-    table, codes, offsets = count_in_table(
-        sequences.codes, sequences.offsets, weights, layout
-    )
-    left = _count_by_sorting(replace(sequences, codes=codes, offsets=offsets), layout.depth)
-    keys, counts = list_table(table, layout, left.keys[0], left.counts)
+    def count(lo: int, hi: int) -> tuple[np.ndarray, WordCounts]:
+        """The table of some sequences, and their words that have less history."""
+        part = sequences.part(lo, hi)
+        weights = np.ones(len(part), np.uint32) if part.weights is None else part.weights
+        table, codes, offsets = count_in_table(part.codes, part.offsets, weights, layout)
+        left = replace(part, codes=codes, offsets=offsets)
+        return table, _count_by_sorting(left, layout.depth)
+
+    if has_fractions(sequences.weights):  # their rounding would depend on the shares
+        parts = [count(0, len(sequences))]
+    else:
+        parts = in_shares(count, sequences.offsets)
+    tables, others = zip(*parts, strict=True)
+    left, table = merge_counts(others), reduce(iadd, tables)
+    keys, counts = list_table(table, layout, left.keys[0], left.counts.astype(table.dtype))
     return WordCounts(keys[np.newaxis], counts, layout.size, layout.depth)
 
 

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._kernels.threads import in_slices
+
 _SMALL_RANGE = 1 << 17
 
 
@@ -98,7 +100,8 @@ def number_array(array: np.ndarray) -> Numbered:
 
 
 def _number_integers(array: np.ndarray) -> Numbered | None:
-    low, high = 0, int(np.bitwise_or.reduce(array))  # one pass bounds small labels
+    # One pass bounds small labels.
+    low, high = 0, int(np.bitwise_or.reduce(in_slices(np.bitwise_or.reduce, array)))
     if not 0 <= high < _SMALL_RANGE:
         low, high = int(array.min()), int(array.max())
     if high - low >= max(_SMALL_RANGE, len(array)) or high >= 2**63:

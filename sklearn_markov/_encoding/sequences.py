@@ -11,7 +11,8 @@ from scipy.special import entr
 from .._kernels.codes import GAP, UNSEEN
 from .._kernels.jit import frozen
 from .._kernels.sketch import fingerprints
-from .._kernels.translate import look_up, present_values
+from .._kernels.threads import in_shares
+from .._kernels.translate import join_stretches, look_up, present_values
 from .._utils.ranges import concatenated_ranges
 from .weights import WeightSums, has_fractions
 
@@ -52,12 +53,18 @@ class Sequences:
     @cached_property
     def breaks(self) -> np.ndarray:
         """Where the breaks are: runs of symbols lie between neighbouring ones."""
-        others = np.flatnonzero(self.codes >= self.size)
+        others = np.concatenate(in_shares(self._other_codes, self.offsets))
         return others[self.is_break(self.codes[others])]
+
+    def _other_codes(self, lo: int, hi: int) -> np.ndarray:
+        first, stop = self.offsets[lo], self.offsets[hi] + (hi == len(self))
+        return first + np.flatnonzero(self.codes[first:stop] >= self.size)
 
     @cached_property
     def lengths(self) -> np.ndarray:
         """The number of symbols in each sequence, gaps left out."""
+        if len(self.breaks) == len(self.offsets):  # there are no gaps
+            return np.diff(self.offsets) - 1
         return np.diff(self.offsets - np.searchsorted(self.breaks, self.offsets))
 
     @property
@@ -174,6 +181,17 @@ class Sequences:
         spans = self.offsets[indices + 1] - self.offsets[indices]
         return self._stretches(self.offsets[indices], spans).weighted(weights)
 
+    def part(self, lo: int, hi: int) -> "Sequences":
+        """Consecutive sequences, which share the codes."""
+        if hi - lo == len(self):
+            return self
+        codes, offsets = (
+            self.codes[self.offsets[lo] : self.offsets[hi] + 1],
+            self.offsets[lo : hi + 1],
+        )
+        weights = None if self.weights is None else self.weights[lo:hi]
+        return Sequences(codes, offsets - offsets[0], self.alphabet, weights)
+
     def heads(self, length: int) -> "Sequences":
         """The first positions of each sequence."""
         return self._stretches(
@@ -181,8 +199,10 @@ class Sequences:
         )
 
     def _stretches(self, firsts: np.ndarray, spans: np.ndarray) -> "Sequences":
-        codes = self.codes[np.append(concatenated_ranges(firsts, spans), 0)]
-        return replace(self, codes=codes, offsets=np.append(0, np.cumsum(spans)))
+        offsets = np.append(0, np.cumsum(spans))
+        return replace(
+            self, codes=join_stretches(self.codes, firsts, offsets), offsets=offsets
+        )
 
     def cut(self, n_blocks: int | np.ndarray) -> "Sequences":
         """Each sequence as consecutive blocks of about equal length, with gaps between."""

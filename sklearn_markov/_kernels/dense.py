@@ -7,6 +7,7 @@ import numpy as np
 from .jit import kernel, signed, unsigned
 from .keys import Packing
 from .logs import xlogx
+from .threads import in_shares
 
 
 class TableLayout(NamedTuple):
@@ -33,7 +34,9 @@ def count_in_table(
 
     Also returns the codes and offsets of what is left: the symbols with less history.
     """
-    table = np.zeros(layout.n_cells, weights.dtype)
+    table = np.zeros(layout.n_cells + 32, weights.dtype)[
+        16:-16
+    ]  # apart from other threads'
     left, left_offsets = np.empty(len(codes), codes.dtype), np.empty_like(offsets)
     _count((codes, offsets, weights), layout, table, left, left_offsets)
     return table, left[: left_offsets[-1] + 1], left_offsets
@@ -43,10 +46,23 @@ def list_table(
     table: np.ndarray, layout: TableLayout, other_keys: np.ndarray, other_counts: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The sorted keys and counts of a table's words, merged with other sorted ones."""
-    n_words = np.count_nonzero(table) + len(other_keys)
-    keys, counts = np.empty(n_words, np.int64), np.empty(n_words, table.dtype)
-    key_bits = Packing(layout.size).bits
-    _list(table, layout, key_bits, (other_keys, other_counts), keys, counts)
+    packing, by_latest = (
+        Packing(layout.size),
+        table.reshape(-1, 1 << layout.bits * layout.depth),
+    )
+    # By the most recent symbol, where its cells, its other words and all its words begin.
+    cells = np.arange(len(by_latest) + 1) * by_latest.shape[1]
+    latest = np.arange(len(by_latest)) << packing.locate(0)[1]
+    others = np.append(np.searchsorted(other_keys, latest), len(other_keys))
+    rows = others + np.cumsum([0, *map(np.count_nonzero, by_latest)])
+    keys, counts = np.empty(rows[-1], np.int64), np.empty(rows[-1], table.dtype)
+
+    def write(lo: int, hi: int) -> None:
+        own = (other_keys[others[lo] : others[hi]], other_counts[others[lo] : others[hi]])
+        out = (keys[rows[lo] :], counts[rows[lo] :])
+        _list(table, (cells[lo], cells[hi]), layout, packing.bits, own, out)
+
+    in_shares(write, cells)
     return keys, counts
 
 
@@ -95,17 +111,17 @@ def _count(
 @kernel
 def _list(
     table: np.ndarray,
+    cells: tuple[int, int],
     layout: TableLayout,
     key_bits: int,
     others: tuple[np.ndarray, np.ndarray],
-    keys: np.ndarray,
-    counts: np.ndarray,
+    out: tuple[np.ndarray, np.ndarray],
 ) -> None:
-    other_keys, other_counts = others
+    (other_keys, other_counts), (keys, counts) = others, out
     lowest, mask = 63 - (layout.depth + 1) * key_bits, (1 << layout.bits) - 1
     row, other = 0, 0
-    for cell in range(len(table) + 1):
-        is_past_end = cell == len(table)
+    for cell in range(cells[0], cells[1] + 1):
+        is_past_end = cell == cells[1]
         if not is_past_end and table[cell] == 0:
             continue
         key = 0

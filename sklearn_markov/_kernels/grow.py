@@ -14,31 +14,9 @@ from .codes import GAP, START
 from .jit import inline, kernel, signed, subroutine, unsigned
 from .logs import log_count, xlogx
 from .rows import Rows, follower_and_weight, older_symbol, reload_keys
+from .workspace import Workspace
 
-DONE, PAUSED, NEEDS_NODES, NEEDS_TRANSITIONS = range(4)
-
-NODE = np.dtype(
-    [
-        *[(name, np.int32) for name in ("parent", "symbol", "depth", "first_child")],
-        *[(name, np.int32) for name in ("lo", "hi")],  # of its rows
-        *[(name, np.int32) for name in ("start", "end")],  # of its transitions
-        ("children_start", np.int32),  # of their transitions
-        ("n_kept", np.int32),  # children
-        ("added_contexts", np.int64),  # by splitting the node
-        ("total", np.float64),
-        ("log_likelihood", np.float64),
-        ("gain", np.float64),  # in log-likelihood, over the parent's distribution
-        ("best_gain", np.float64),  # in the subtree
-        ("surplus", np.float64),  # the most that descendants could add, less penalties
-    ]
-)
-TRANSITION = np.dtype([("symbol", np.int64), ("count", np.float64)])
-PROGRESS = np.dtype(
-    [
-        *[(name, np.int64) for name in ("node", "n_nodes", "n_transitions", "reloaded")],
-        ("dropped_surplus", np.float64),  # the most that all dropped nodes could add
-    ]
-)
+DONE, PAUSED, NEEDS_NODES, NEEDS_TRANSITIONS, AT_SHARED = range(5)
 
 _FEW_ROWS = 48  # are scanned, not searched
 _ROWS_BETWEEN_PAUSES = 1 << 25
@@ -55,29 +33,6 @@ class Rule(NamedTuple):
     prunes_splits: bool = False  # that gain less than the cutoff for each context
     cutoff: float = -1.0
     penalty: float = 0.0  # for a context, in the surplus of dropped nodes
-
-
-class Workspace(NamedTuple):
-    """The state of a growth. Node 0 stands above the root, which is node 1."""
-
-    nodes: np.ndarray
-    transitions: np.ndarray
-    progress: np.ndarray  # one record
-    tally: np.ndarray  # by symbol, and zero between uses
-    logs: np.ndarray  # by symbol
-
-    @classmethod
-    def of(cls, rows: Rows) -> "Workspace":
-        """Where a growth begins."""
-        n_rows = rows.keys.shape[1]
-        # Pages that are never touched cost nothing, so start with room to spare.
-        nodes = np.empty(min(2 * n_rows, 1 << 21) + rows.size + 9, NODE)
-        nodes[0] = 0
-        nodes[0]["depth"], nodes[0]["hi"] = -1, n_rows
-        progress = np.zeros(1, PROGRESS)
-        progress["n_nodes"] = 1
-        transitions = np.empty(2 * len(nodes) + 4 * rows.size, TRANSITION)
-        return cls(nodes, transitions, progress, *np.zeros((2, rows.size)))
 
 
 @subroutine
@@ -262,21 +217,23 @@ def _leave(node: np.void, parent: np.void, size: int, rule: Rule) -> float:
 
 @kernel
 def grow(rows: Rows, rule: Rule, space: Workspace) -> int:
-    """Grow until done, out of room or due for a pause, and say which.
+    """Grow until done, out of room, due for a pause or at a shared node, and say which.
 
     Children are neighbours, sorted by symbol, after their parent. Rows whose
     history runs out come last, under the code of their break.
     """
     nodes, progress = space.nodes, space.progress[0]
     node, n_nodes, end = progress["node"], progress["n_nodes"], progress["n_transitions"]
-    status, work = DONE, 0
+    status, work, top = DONE, 0, progress["top"]
     while True:
         current = nodes[node]
         if node < 2 or _is_worth_entering(current, rows, rule):
             lo, hi, depth = current["lo"], current["hi"], current["depth"]
             most_children = min(hi - lo, rows.size + GAP + 1)
             most_transitions = min(hi - lo, most_children * rows.size) + 3 * rows.size
-            if n_nodes + most_children > len(nodes):
+            if depth == progress["shared_depth"] and hi - lo >= progress["shared_rows"]:
+                status = AT_SHARED
+            elif n_nodes + most_children > len(nodes):
                 status = NEEDS_NODES
             elif end + most_transitions >= len(space.transitions):
                 status = NEEDS_TRANSITIONS
@@ -301,7 +258,7 @@ def grow(rows: Rows, rule: Rule, space: Workspace) -> int:
                 _score_split(rows, space, rule, node, n_nodes, end)
             node = signed(current["first_child"])
             continue
-        while node:
+        while node != top:
             current = nodes[node]
             parent = signed(current["parent"])
             progress["dropped_surplus"] += _leave(current, nodes[parent], rows.size, rule)
@@ -314,7 +271,7 @@ def grow(rows: Rows, rule: Rule, space: Workspace) -> int:
                 node += 1
                 break
             node = parent
-        if not node:
+        if node == top:
             break
     progress["node"], progress["n_nodes"], progress["n_transitions"] = node, n_nodes, end
     return status

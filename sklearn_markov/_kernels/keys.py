@@ -11,8 +11,9 @@ from functools import cached_property
 
 import numpy as np
 
-from .codes import GAP
+from .codes import GAP, Layout
 from .jit import kernel, signed, unsigned
+from .threads import in_shares
 
 
 @dataclass(frozen=True)
@@ -51,24 +52,40 @@ class Packing:
             keys[limb] |= values << shift
         return keys
 
-    def word_keys(self, codes: np.ndarray, n_symbols: int, depth: int) -> np.ndarray:
+    def word_keys(self, sequences: Layout, depth: int) -> np.ndarray:
         """The limbs of each symbol's word, in an array of shape (limbs, symbols)."""
         last, next_shift = self.locate(depth)
-        keys = np.empty((last + 1, n_symbols), np.int64)
+        keys = np.empty((last + 1, sequences.lengths.sum()), np.int64)
         for limb, row in enumerate(keys):
             skipped = limb * self.per_limb
             masks = (self.leading_mask(depth - skipped), -(limb == last), 0)
-            _pack(codes, self._digits(), skipped, next_shift, masks, row)
+            self._pack(sequences, (skipped, next_shift), masks, row)
         return keys
 
     def position_keys(
-        self, codes: np.ndarray, n_symbols: int, depth: int, position_bits: int
+        self, sequences: Layout, depth: int, position_bits: int
     ) -> np.ndarray:
         """One key for each symbol: its context, the symbol, and lowest its position."""
-        keys = np.empty(n_symbols, np.int64)
+        keys = np.empty(sequences.lengths.sum(), np.int64)
         masks = (self.leading_mask(depth), -1, (1 << position_bits) - 1)
-        _pack(codes, self._digits(), 0, position_bits, masks, keys)
+        self._pack(sequences, (0, position_bits), masks, keys)
         return keys
+
+    def _pack(
+        self,
+        sequences: Layout,
+        shifts: tuple[int, int],
+        masks: tuple[int, int, int],
+        keys: np.ndarray,
+    ) -> None:
+        def write(lo: int, hi: int) -> None:
+            span, own = (
+                tuple(sequences.offsets[[lo, hi]]),
+                keys[sequences.lengths[:lo].sum() :],
+            )
+            _pack(sequences.codes, span, self._digits(), shifts, masks, own)
+
+        in_shares(write, sequences.offsets)
 
     def _digits(self) -> tuple[int, int, int]:
         """The size, the bits of a digit, and a limb in which every digit is 1."""
@@ -92,22 +109,23 @@ def count_sorted(keys: np.ndarray) -> np.ndarray:
 @kernel
 def _pack(
     codes: np.ndarray,
+    span: tuple[int, int],
     digits: tuple[int, int, int],
-    skipped: int,
-    next_shift: int,
+    shifts: tuple[int, int],
     masks: tuple[int, int, int],
     keys: np.ndarray,
 ) -> None:
-    """Write a key for each symbol, from its history less the ``skipped`` latest.
+    """Write a key for each symbol in a span, from its history less the latest few.
 
+    ``shifts`` are how many those are, and the place of the symbol itself in the key.
     ``masks`` select the bits of the context, the symbol itself and its position.
     """
-    size, bits, ones = digits
+    (size, bits, ones), (skipped, next_shift) = digits, shifts
     context_mask, next_mask, position_mask = masks
     top = 63 - bits
     window, run, row = 0, 0, 0
-    for i in range(len(codes)):
-        symbol = signed(codes[i])
+    for i in range(span[0], span[1]):
+        symbol = signed(codes[unsigned(i)])
         if symbol >= size:
             window, run = symbol * ones, 0
             continue

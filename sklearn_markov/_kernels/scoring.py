@@ -9,6 +9,7 @@ from .automaton import Automaton, descend, find_transition, follow, target
 from .codes import GAP, START, UNSEEN
 from .jit import inline, kernel, signed, unsigned
 from .machine import Machine
+from .threads import in_shares
 
 
 class Interpolation(NamedTuple):
@@ -64,7 +65,13 @@ def score(
     """
     codes, offsets = sequences
     totals, scores = np.empty(len(offsets) - 1), np.zeros(len(codes) * by_position)
-    _score(scorer, machine, sequences, unseen, totals, scores)
+
+    def write(lo: int, hi: int) -> None:
+        _score(
+            scorer, machine, (codes, offsets[lo : hi + 1]), unseen, totals[lo:hi], scores
+        )
+
+    in_shares(write, offsets)
     return scores if by_position else totals
 
 

@@ -9,7 +9,7 @@ from sklearn.base import DensityMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
-from .._base import Attributes
+from .._base import Attributes, threaded
 from .._counting.likelihood import information_criterion
 from .._encoding import Sequences, held
 from .._models.base import SequenceModel
@@ -123,6 +123,7 @@ class MarkovMixture(DensityMixin, ModelBased):
         self.random_state = random_state
         self.verbose = verbose
 
+    @threaded
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Find the components.
 
@@ -197,6 +198,7 @@ class MarkovMixture(DensityMixin, ModelBased):
         """
         return self.predict_proba(X).argmax(axis=1)
 
+    @threaded
     def predict_proba(self, X: Any) -> np.ndarray:
         """Compute the probability that each component gave each sequence.
 
@@ -215,6 +217,7 @@ class MarkovMixture(DensityMixin, ModelBased):
         scores[scores.max(axis=1) == -np.inf] = np.log(self.weights_)
         return softmax(scores, axis=1)
 
+    @threaded
     def score_samples(self, X: Any) -> np.ndarray:
         """Compute the log-likelihood of each sequence.
 
@@ -413,6 +416,7 @@ class MarkovMixture(DensityMixin, ModelBased):
         fit, n_sequences = self.lower_bound_ * self._total_weight, self._total_weight
         return information_criterion(name, fit, self.n_parameters_, n_sequences)
 
+    @threaded
     def _total(self, X: Any, sample_weight: Any) -> tuple[float, float]:
         sequences = self._read_weighted(X, sample_weight)
         scores = log_likelihoods(self.estimators_, self.weights_, sequences)

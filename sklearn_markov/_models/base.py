@@ -9,7 +9,7 @@ from sklearn.base import DensityMixin
 from sklearn.utils import Bunch
 from sklearn.utils.validation import check_is_fitted
 
-from .._base import Attributes, SequenceEstimator, innermost
+from .._base import Attributes, SequenceEstimator, innermost, threaded
 from .._counting.likelihood import information_criterion, max_log_likelihood
 from .._counting.on_tree import count_on
 from .._encoding import (
@@ -66,6 +66,7 @@ class SequenceModel(DensityMixin, SequenceEstimator, ABC):
             self._cache["contexts"] = words.tolist()
         return self._cache["contexts"]
 
+    @threaded
     def score_samples(self, X: Any) -> np.ndarray:
         """Compute the log-likelihood of each sequence.
 
@@ -82,6 +83,7 @@ class SequenceModel(DensityMixin, SequenceEstimator, ABC):
         sequences = self._read_new(X)
         return self._predictor().score(sequences)
 
+    @threaded
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """Compute the mean log-likelihood per symbol.
 
@@ -105,6 +107,7 @@ class SequenceModel(DensityMixin, SequenceEstimator, ABC):
             scores = np.where(sequences.weights > 0, scores, 0) * sequences.weights
         return float(scores.sum()) / (sequences.n_symbols or 1)
 
+    @threaded
     def score_positions(self, X: Any) -> list[np.ndarray]:
         """Compute the log-probability of each symbol given those before it.
 
@@ -138,6 +141,7 @@ class SequenceModel(DensityMixin, SequenceEstimator, ABC):
         """
         return self.predict_top_k(X, 1)[0][:, 0]
 
+    @threaded
     def predict_top_k(self, X: Any, k: int = 5) -> tuple[np.ndarray, np.ndarray]:
         """List the likeliest symbols to follow each sequence, likeliest first.
 
@@ -169,6 +173,7 @@ class SequenceModel(DensityMixin, SequenceEstimator, ABC):
             probabilities[has_ended] = ranks == 0
         return self.alphabet_[codes], probabilities
 
+    @threaded
     def predict_proba(self, X: Any) -> np.ndarray:
         """Compute the distribution of the symbol that follows each sequence.
 
@@ -287,6 +292,7 @@ class SequenceModel(DensityMixin, SequenceEstimator, ABC):
         drawn = self._predictor().sample(history.codes[:-1], length, seeds, end)
         return decode(*drawn, drawn_labels(self.alphabet_, end), as_text=self._is_text)
 
+    @threaded
     def aic(self, X: Any, sample_weight: Any = None) -> float:
         """Compute AIC: keep the fitted structure and maximise the likelihood on X.
 
@@ -304,6 +310,7 @@ class SequenceModel(DensityMixin, SequenceEstimator, ABC):
         """
         return criterion_on(self, "aic", self._read_weighted(X, sample_weight))
 
+    @threaded
     def bic(self, X: Any, sample_weight: Any = None) -> float:
         """Compute BIC: keep the fitted structure and maximise the likelihood on X.
 

@@ -71,6 +71,8 @@ class BayesianContextTree(CountingModel):
     alphabet : iterable, default=None
         The symbols, in the order of the output columns; any other then raises an
         error. By default, the sorted symbols of the training data.
+    n_jobs : int, default=None
+        How many threads fit and score. The result does not depend on it.
 
     Attributes
     ----------
@@ -119,12 +121,14 @@ class BayesianContextTree(CountingModel):
         skip_initial: bool = False,
         end: Any = None,
         alphabet: Any = None,
+        n_jobs: int | None = None,
     ) -> None:
         self.max_depth = max_depth
         self.beta = beta
         self.skip_initial = skip_initial
         self.end = end
         self.alphabet = alphabet
+        self.n_jobs = n_jobs
 
     def top_trees(self, k: int = 5) -> list[Bunch]:
         """List the most probable trees, best first.

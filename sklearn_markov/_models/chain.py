@@ -32,6 +32,8 @@ class MarkovChain(CountingModel):
     alphabet : iterable, default=None
         The symbols, in the order of the output columns; any other then raises an
         error. By default, the sorted symbols of the training data.
+    n_jobs : int, default=None
+        How many threads fit and score. The result does not depend on it.
 
     Attributes
     ----------
@@ -79,11 +81,13 @@ class MarkovChain(CountingModel):
         smoothing: float | str = "kneser-ney",
         end: Any = None,
         alphabet: Any = None,
+        n_jobs: int | None = None,
     ) -> None:
         self.order = order
         self.smoothing = smoothing
         self.end = end
         self.alphabet = alphabet
+        self.n_jobs = n_jobs
 
     @property
     def transition_matrix_(self) -> np.ndarray:

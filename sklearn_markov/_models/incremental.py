@@ -10,7 +10,7 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
-from .._base import Attributes, SequenceEstimator
+from .._base import Attributes, SequenceEstimator, threaded
 from .._counting.words import WordCounts, count_words, merge_counts
 from .._encoding import Sequences, split_codes, union_of_alphabets
 from .._tree.fit import word_depth
@@ -78,6 +78,7 @@ class CountingModel(LearningModel):
     _words: WordCounts
 
     @if_it_keeps_counts
+    @threaded
     def partial_fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Learn from more sequences, with the result of one ``fit`` on them all.
 

@@ -39,6 +39,8 @@ class InterpolatedMarkovModel(LearningModel):
     alphabet : iterable, default=None
         The symbols, in the order of the output columns; any other then raises an
         error. By default, the sorted symbols of the training data.
+    n_jobs : int, default=None
+        How many threads fit and score. The result does not depend on it.
 
     Attributes
     ----------
@@ -72,11 +74,17 @@ class InterpolatedMarkovModel(LearningModel):
     _coef: np.ndarray
 
     def __init__(
-        self, max_depth: int | str = "auto", *, end: Any = None, alphabet: Any = None
+        self,
+        max_depth: int | str = "auto",
+        *,
+        end: Any = None,
+        alphabet: Any = None,
+        n_jobs: int | None = None,
     ) -> None:
         self.max_depth = max_depth
         self.end = end
         self.alphabet = alphabet
+        self.n_jobs = n_jobs
 
     def _refuse_criteria(self) -> NoReturn:
         raise AttributeError(

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from .._base import Attributes
+from .._base import Attributes, threaded
 from .._counting.words import WordCounts
 from .._encoding import Sequences
 from .._tree.fit import FittedTree
@@ -17,6 +17,7 @@ from .base import SequenceModel
 class LearningModel(SequenceModel):
     """A sequence model that needs nothing but the sequences."""
 
+    @threaded
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Learn from sequences.
 

@@ -9,7 +9,7 @@ from scipy.special import softmax
 from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from .._base import Attributes
+from .._base import Attributes, threaded
 from .._counting.likelihood import tolerance
 from .._counting.on_tree import count_on
 from .._counting.words import WordCounts, count_words
@@ -186,6 +186,7 @@ class MarkovOrderSelector(TransformerMixin, SequenceModel):
         self.random_state = random_state
         self.verbose = verbose
 
+    @threaded
     def fit(
         self, X: Any, y: Any = None, sample_weight: Any = None, groups: Any = None
     ) -> Self:
@@ -295,7 +296,11 @@ class MarkovOrderSelector(TransformerMixin, SequenceModel):
 
     def _chain(self, order: int) -> MarkovChain:
         return MarkovChain(
-            order, smoothing=self.smoothing, end=self.end, alphabet=self.alphabet
+            order,
+            smoothing=self.smoothing,
+            end=self.end,
+            alphabet=self.alphabet,
+            n_jobs=self.n_jobs,
         )
 
     def _choose(self, data: Observations, groups: Any) -> _Choice:

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils import Bunch
 
-from .._base import Attributes
+from .._base import Attributes, threaded
 from .._counting.words import WordCounts
 from .._encoding import Sequences
 from .._tree.fit import FittedTree, TreeSettings, fit_tree, whole_path
@@ -56,7 +56,8 @@ class VLMC(CountingModel):
     n_resamples : int, default=100
         For ``"smc"``: how many large resamples to draw. Each holds three small ones.
     n_jobs : int, default=None
-        For ``"smc"``: how many joblib workers resample.
+        How many threads fit and score, and how many joblib workers resample for ``"smc"``.
+        The result does not depend on it.
     random_state : int, RandomState, Generator or None, default=None
         For ``"smc"``: the seed.
 
@@ -195,6 +196,7 @@ class VLMC(CountingModel):
             {} if end is None else {"_end": end},
         )
 
+    @threaded
     def cutoff_path(self, X: Any, y: Any = None, sample_weight: Any = None) -> Bunch:
         """Compute every tree that some cutoff gives, from one grown tree.
 

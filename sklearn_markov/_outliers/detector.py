@@ -1,6 +1,7 @@
 """The outlier detector."""
 
 from collections.abc import Collection
+from functools import partial
 from numbers import Real
 from typing import Any, Self
 
@@ -8,7 +9,9 @@ import numpy as np
 from sklearn.base import OutlierMixin
 from sklearn.utils import Bunch
 
+from .._base import threaded
 from .._encoding import Sequences
+from .._kernels.threads import in_threads
 from .._models.base import SequenceModel
 from .._models.interpolated import InterpolatedMarkovModel
 from .._models.meta import ModelBased
@@ -43,6 +46,8 @@ class MarkovOutlierDetector(OutlierMixin, ModelBased):
         of stopping there), ``"mean"`` (the mean surprise), ``"mix"`` (the shares of the
         symbols) and ``"length"``. For windows cut from a longer record, leave out
         ``"end"`` and ``"length"``.
+    n_jobs : int, default=None
+        How many threads fit and score. The result does not depend on it.
 
     Attributes
     ----------
@@ -77,12 +82,19 @@ class MarkovOutlierDetector(OutlierMixin, ModelBased):
     _calibration: np.ndarray  # sorted oddness out of fold, and the p-value up to each
 
     def __init__(
-        self, estimator: Any = None, *, contamination: float = 0.05, measures: Any = "all"
+        self,
+        estimator: Any = None,
+        *,
+        contamination: float = 0.05,
+        measures: Any = "all",
+        n_jobs: int | None = None,
     ) -> None:
         self.estimator = estimator
         self.contamination = contamination
         self.measures = measures
+        self.n_jobs = n_jobs
 
+    @threaded
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Learn what is normal.
 
@@ -112,11 +124,10 @@ class MarkovOutlierDetector(OutlierMixin, ModelBased):
             )
         folds, weights = Folds.of(distinct), distinct.each_weight
         held_out = folds.calibrating(distinct, n_observed)
-        panel = Panel(folds, [], [])
-        for fold in range(N_FOLDS):
-            rest = without(distinct, n_observed, held_out == fold)
-            panel.models.append(self._fit_model(rest, traits))
-            panel.references.append(Reference.of(rest))
+        rests = [without(distinct, n_observed, held_out == k) for k in range(N_FOLDS)]
+        fit_model = partial(self._fit_model, traits=traits)
+        models = in_threads(fit_model, rests, N_FOLDS * len(distinct.codes))
+        panel = Panel(folds, models, list(map(Reference.of, rests)))
         values, lengths = panel.measure(distinct, held_out)[0], distinct.lengths
         scales = Scales.of(values, lengths, weights)
         as_new = oddness(scales.standardise(values, lengths), is_used)
@@ -136,6 +147,7 @@ class MarkovOutlierDetector(OutlierMixin, ModelBased):
         }
         return self._commit(fit, traits)
 
+    @threaded
     def score_samples(self, X: Any) -> np.ndarray:
         """Compute how normal each sequence is.
 
@@ -181,6 +193,7 @@ class MarkovOutlierDetector(OutlierMixin, ModelBased):
         """
         return np.where(self.decision_function(X) < 0, -1, 1)
 
+    @threaded
     def pvalues(self, X: Any) -> np.ndarray:
         """Compute the chance that a normal sequence is at least as odd as each of these.
 
@@ -197,6 +210,7 @@ class MarkovOutlierDetector(OutlierMixin, ModelBased):
         """
         return self._pvalues(self._oddness(self._read_new(X)))
 
+    @threaded
     def explain(self, X: Any) -> list[Bunch]:
         """Show where and how each sequence is odd.
 

@@ -5,10 +5,15 @@ from typing import NamedTuple
 import numpy as np
 
 from .._encoding import Sequences
+from .._kernels.threads import in_threads
 from .._models.base import SequenceModel
 from .._utils.ranges import members_of
 from .folds import Folds
 from .measures import MEASURES, Reference, measure, surprises
+
+_STEPS_A_MIX = (
+    1_000  # comparing one sequence's mix takes as long as scoring this many symbols
+)
 
 
 class Panel(NamedTuple):
@@ -28,10 +33,15 @@ class Panel(NamedTuple):
         folds = self.folds.scoring(sequences) if folds is None else folds
         values = np.empty((len(sequences), len(MEASURES)))
         surprise = np.zeros(len(sequences.codes) - 1)
-        for fold, rows in enumerate(members_of(folds)):
-            if len(rows):
-                own, model = sequences.take(rows), self.models[fold]
-                found = surprises(model._predictor(), own, model._is_closed)
-                values[rows] = measure(own, found, self.references[fold])
-                surprise[sequences.by_position(folds == fold)] = found[:-1]
+        members = members_of(folds)
+
+        def write(fold: int) -> None:
+            own, model = sequences.take(members[fold]), self.models[fold]
+            found = surprises(model._predictor(), own, model._is_closed)
+            values[members[fold]] = measure(own, found, self.references[fold])
+            surprise[sequences.by_position(folds == fold)] = found[:-1]
+
+        in_threads(
+            write, np.unique(folds).tolist(), len(folds) * _STEPS_A_MIX + len(surprise)
+        )
         return values, surprise

@@ -1,7 +1,7 @@
-"""Running the kernel that grows trees, and taking a tree out of what it grew."""
+"""Growing the nodes that a rule keeps, and taking a tree out of them."""
 
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -9,12 +9,12 @@ from scipy.sparse import csr_array
 from .._counting.rows import position_rows, word_rows
 from .._counting.words import WordCounts
 from .._encoding import Sequences
-from .._kernels import grow as kernel
 from .._kernels.grow import Rule
 from .._kernels.rows import Rows
-from .._utils.checks import require_memory
+from .._kernels.workspace import NODE, TRANSITION
 from .._utils.ranges import concatenated_ranges, starts_of
 from .shape import Shape
+from .subtrees import LongRepeats, grown_space
 from .tree import Tree
 
 Source = WordCounts | Sequences  # counts limit the depth; sequences do not
@@ -90,41 +90,16 @@ class Growth:
 def grow(source: Source, rule: Rule, n_given: int = 0) -> Growth:
     """Grow the nodes that a rule keeps, from the symbols with ``n_given`` before them."""
     if isinstance(source, WordCounts):
-        growth = grow_rows(word_rows(source.with_history(n_given)), rule)
-    else:
-        rows = partial(position_rows, source, n_given=n_given)
-        growth = grow_rows(rows(fully_sorted=False), rule)
-        growth = growth or grow_rows(rows(fully_sorted=True), rule)
-    assert growth is not None
-    return growth
+        return grow_rows(word_rows(source.with_history(n_given)), rule)
+    with suppress(LongRepeats):
+        return grow_rows(position_rows(source, fully_sorted=False, n_given=n_given), rule)
+    return grow_rows(position_rows(source, fully_sorted=True, n_given=n_given), rule)
 
 
-def grow_rows(rows: Rows, rule: Rule) -> Growth | None:
-    """Grow to the end, or give up once long repeats make a suffix array cheaper."""
-    n_rows = rows.keys.shape[1]
-    if not n_rows:  # a class with no symbols yet
-        nodes, transitions = np.zeros(2, kernel.NODE), np.empty(0, kernel.TRANSITION)
-        return Growth(nodes, transitions, rows.size, rule)
-    space = kernel.Workspace.of(rows)
-    while status := kernel.grow(rows, rule, space):
-        _, n_nodes, n_transitions, reloaded, _ = space.progress[0].item()
-        if reloaded > 2 * n_rows:
-            return None
-        if status == kernel.NEEDS_NODES:
-            space = space._replace(nodes=_enlarged(space.nodes, n_nodes))
-        elif status == kernel.NEEDS_TRANSITIONS:
-            space = space._replace(transitions=_enlarged(space.transitions, n_transitions))
-    _, n_nodes, n_transitions, _, surplus = space.progress[0].item()
-    nodes, transitions = space.nodes[:n_nodes], space.transitions[:n_transitions]
-    return Growth(nodes, transitions, rows.size, rule, surplus)
-
-
-def _enlarged(records: np.ndarray, n_used: int) -> np.ndarray:
-    require_memory(
-        3 * records.nbytes,
-        "The context tree",
-        "Use a smaller order or max_depth, or a larger cutoff",
-    )
-    larger = np.empty(2 * len(records), records.dtype)
-    larger[:n_used].view(np.uint8)[:] = records[:n_used].view(np.uint8)
-    return larger
+def grow_rows(rows: Rows, rule: Rule) -> Growth:
+    """Grow from rows that are sorted by context."""
+    if not rows.keys.shape[1]:  # a class with no symbols yet
+        return Growth(np.zeros(2, NODE), np.empty(0, TRANSITION), rows.size, rule)
+    nodes, transitions, (used,), *_ = grown_space(rows, rule)
+    nodes, transitions = nodes[: used["n_nodes"]], transitions[: used["n_transitions"]]
+    return Growth(nodes, transitions, rows.size, rule, float(used["dropped_surplus"]))

@@ -52,6 +52,15 @@ def check_depth(name: str, value: Any) -> int | None:
     return None
 
 
+def check_jobs(value: Any) -> int | None:
+    """Return ``n_jobs`` if joblib would take it."""
+    if value is not None and not (isinstance(value, Integral) and value):
+        raise ValueError(
+            f"n_jobs must be None, a number of workers, or -1 for all cores; got {value!r}."
+        )
+    return value and int(value)
+
+
 def check_choice(name: str, value: Any, choices: Collection[str]) -> str:
     """Return ``value`` if it is one of the named choices."""
     if not isinstance(value, str) or value not in choices:

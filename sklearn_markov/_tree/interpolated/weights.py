@@ -6,6 +6,7 @@ from sklearn.utils import gen_batches
 from ..._kernels import mixing
 from ..._kernels.mixing import NodeCounts
 from ..._kernels.scoring import Interpolation
+from ..._kernels.threads import in_threads
 from ..predict import Predictor
 from ..tree import Tree
 
@@ -40,10 +41,13 @@ def interpolate(tree: Tree, coef: np.ndarray) -> Predictor:
     slopes = coef[:, : -len(ROLES)].astype(np.float32)
     by_role = factors_of(coef[:, -len(ROLES) :].T.copy())
     own, backoff = (np.empty((len(ROLES), n)) for n in (len(tree.counts), len(tree)))
-    for batch in gen_batches(len(tree), _NODES_AT_A_TIME):
+
+    def write(batch: slice) -> None:
         features, masses = features_of(sums, np.arange(batch.start, batch.stop))
         nodes = (factors_of(slopes @ features), masses)
         mixing.weigh_parts(sums, batch.start, nodes, by_role, (own, backoff))
+
+    in_threads(write, gen_batches(len(tree), _NODES_AT_A_TIME), len(tree))
     nothing = np.zeros((2, len(tree)))
     return Predictor(
         tree,
