@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from sklearn_markov import START
 from sklearn_markov._counting.words import count_words, merge_counts
 from sklearn_markov._encoding import check_weights, encode_training, label_codes, read_batch
+from sklearn_markov._tree.full import full_tree
 
 
 def encode(X, weights=None, alphabet=None):
@@ -69,3 +70,18 @@ def test_alphabets_around_one_byte(size):
     for depth in (0, 1, 8):
         words = count_words(sequences, depth)
         assert listed(words, sequences.alphabet) == naive_words(X, depth)
+
+
+@given(naive.samples(), st.integers(0, 4), st.data())
+def test_a_full_tree_has_the_counts_of_every_context(X, order, data):
+    weights = [data.draw(st.sampled_from([1, 0.5])) for _ in X]
+    sequences = encode_training(read_batch(X), weights=np.array(weights, float))
+    tree = full_tree(count_words(sequences, order or 1), order)
+    words = tree.shape.words(tree.shape.transition_nodes, sequences.alphabet)
+    pairs = zip(words, sequences.alphabet[tree.shape.followers], strict=True)
+    expected = naive.follower_counts(X, order, weights)
+    assert dict(zip(pairs, tree.counts, strict=True)) == {
+        (word, symbol): n for word in expected for symbol, n in expected[word].items()
+    }
+    firsts = [weight for past, _, weight in naive.positions(X, weights) if not past]
+    assert tree.first_counts.sum() == sum(firsts)

@@ -12,11 +12,17 @@ from sklearn_markov import (
     VLMC,
     BayesianContextTree,
     MarkovChain,
+    MarkovMixture,
     VLMCClassifier,
     merge_models,
 )
 from sklearn_markov.datasets import make_markov_chain
-from sklearn_markov.stats import homogeneity_test, make_surrogates, order_test
+from sklearn_markov.stats import (
+    goodness_of_fit,
+    homogeneity_test,
+    make_surrogates,
+    order_test,
+)
 
 MODELS = [
     MarkovChain(0),
@@ -72,6 +78,9 @@ def distributed_work():
         make_surrogates(X, 2, strategy="typical", n_surrogates=9, **shared),
         homogeneity_test(X[:200], X[200:], 3, **shared).null_distribution,
         VLMC("smc", method="ctm", max_depth=4, n_resamples=40, **shared).fit(X).cutoff_,
+        goodness_of_fit(MarkovChain(3).fit(X), X, **shared).null_distribution,
+        MarkovMixture(2, **shared).fit(X.reshape(-1, 20)).weights_,
+        VLMCClassifier(n_jobs=2).fit(X, [0, 1] * 200).predict_proba(X),
         merge_models(shards).score_samples(X) - model.fit(X).score_samples(X),
     ]
 
@@ -90,7 +99,7 @@ def test_a_dask_cluster_gives_the_local_results():
     ):
         found = distributed_work()
     assert len({task["worker"] for task in stream.data}) == 2
-    assert len(stream.data) >= 14
+    assert len(stream.data) >= 18
     assert not expected[-1].any()
     for remote, local in zip(found, expected, strict=True):
         np.testing.assert_array_equal(remote, local)
