@@ -211,7 +211,9 @@ def growth_table():
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    container_table(SMALL), timed(public_calls(BASE._replace(sequences=100)))  # to compile
+    container_table(SMALL)  # these first calls compile, for narrow and for wide codes
+    for alphabet in (4, 300):
+        timed(public_calls(Size(50, 100, alphabet)))
     sizes = {"small": SMALL, "1e6": BASE._replace(sequences=10_000)}
     tables = {name: container_table(size) for name, size in sizes.items()}
     print(pd.concat(tables, axis=1).round(1).to_string(), flush=True)

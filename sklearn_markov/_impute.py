@@ -187,10 +187,8 @@ class MarkovImputer(TransformerMixin, ModelBased):
 
     def _as_columns(self, filled: Any, batch: Batch) -> Any:
         """Rows with the columns of ``get_feature_names_out``, for ``set_output``."""
-        rows, width = (
-            read_rows(filled, allow_bare=False)[0],
-            getattr(self, "n_features_in_", 0),
-        )
+        rows = read_rows(filled, allow_bare=False)[0]
+        width = getattr(self, "n_features_in_", 0)
         if not width:
             return [[row if isinstance(row, str) else list(row)] for row in rows]
         if batch.width != width:

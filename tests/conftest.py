@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -12,11 +13,16 @@ settings.register_profile(
     "seeded",
     derandomize=True,
     deadline=None,
-    max_examples=60,
+    # The run with the JIT off is there for coverage; the compiled one explores.
+    max_examples=20 if os.environ.get("NUMBA_DISABLE_JIT") else 60,
     database=None,
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each collection would go through all that has been imported
 
 
 @pytest.fixture(scope="session")

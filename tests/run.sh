@@ -8,18 +8,15 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 export COVERAGE_FILE=$scratch/coverage
 
-# Beside the main run: kernels interpreted, so that coverage sees their lines, and
-# then the property-based tests compiled with bounds checks.
-(
-    NUMBA_DISABLE_JIT=1 "$python" -m coverage run -m pytest -q tests -m "not compiled" \
-        -p no:cacheprovider
-    NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=$scratch "$python" -m pytest -q tests -m hypothesis \
-        -p no:cacheprovider
-) >"$scratch/log" 2>&1 &
-checked=$!
+# Beside the main run, the kernels are interpreted, so that coverage sees their lines.
+NUMBA_DISABLE_JIT=1 "$python" -m coverage run -m pytest -q tests -m "not compiled" \
+    -p no:cacheprovider >"$scratch/log" 2>&1 &
+interpreted=$!
 status=0
-"$python" -m coverage run -m pytest -q || status=1
-wait $checked || status=1
+# Kernels with bounds checks must not get into the package's own cache.
+NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=$scratch "$python" -m pytest -q -n 2 --dist worksteal ||
+    status=1
+wait $interpreted || status=1
 cat "$scratch/log"
 "$python" -m coverage combine -q
 "$python" -m coverage report || status=1

@@ -182,7 +182,8 @@ def test_learning_in_parts_equals_one_fit():
 def test_the_shortcuts_for_large_data(monkeypatch):
     X, y = planted(2, 20)
     X, y = X[:23], y[:23]
-    monkeypatch.setattr(fit, "_VALUES_AT_A_TIME", 2_000)
+    monkeypatch.setattr(fit, "_VALUES_IN_A_BATCH", 2_000)
+    monkeypatch.setattr(fit, "_VALUES_TO_LEARN_FROM", 2_000)
     model = VLMCClassifierCV(class_weight="balanced").fit(X, y)
     assert model.score(*planted(2, 20, seed=2)) > 0.85
     in_parts = model.decision_function(NEW)

@@ -174,10 +174,8 @@ class MarkovTargetEncoder(TransformerMixin, SequenceEstimator):
         sequences, traits = self._read_training(X, sample_weight)
         classes, targets, groups = read_classes(y, groups, len(sequences))
         whole._commit(whole._learn(sequences, classes, targets, groups), traits)
-        evidence, in_every_fold = (
-            np.zeros((len(sequences), len(classes))),
-            np.ones(len(classes), bool),
-        )
+        evidence = np.zeros((len(sequences), len(classes)))
+        in_every_fold = np.ones(len(classes), bool)
         for rest, rows in (
             partition(sequences, targets, groups, self.cv) if cross_fits else ()
         ):
@@ -199,10 +197,8 @@ class MarkovTargetEncoder(TransformerMixin, SequenceEstimator):
 
 def _evidence(classifier: VLMCClassifierCV, sequences: Sequences) -> np.ndarray:
     """The log-probability of each class less its prior; 0 for a class with no data."""
-    logs, prior = (
-        log_softmax(classifier._decide(sequences), axis=1),
-        classifier.class_log_prior_,
-    )
+    logs = log_softmax(classifier._decide(sequences), axis=1)
+    prior = classifier.class_log_prior_
     return np.subtract(logs, prior, np.zeros(logs.shape), where=np.isfinite(prior))
 
 

@@ -104,6 +104,17 @@ def sorted_alphabet(labels: Iterable[Any], categories: Sequence[Any] = ()) -> np
     return as_alphabet(first + rest)
 
 
+def ranked_labels(
+    labels: list[Any], categories: Sequence[Any]
+) -> tuple[np.ndarray, np.ndarray]:
+    """The code of each of some distinct labels in their sorted alphabet, and that."""
+    if not categories and set(map(type, labels)) in ({int}, {str}):  # these need no hashing
+        order = np.array(sorted(range(len(labels)), key=labels.__getitem__))
+        return np.argsort(order), as_alphabet(labels)[order]
+    alphabet = sorted_alphabet(labels, categories)
+    return label_codes(labels, alphabet), alphabet
+
+
 def _by_type(label: Any) -> tuple[str, Any]:
     return type(label).__name__, label if isinstance(label, int | float) else repr(label)
 

@@ -15,6 +15,11 @@ _ENOUGH_SYMBOLS = 50  # to judge by
 _ENOUGH_ROWS = 20
 _CELLS_TO_INSPECT = 10_000
 _SPELLINGS_OF_MISSING = ("nan", "NaN", "NaT", "<NA>", "None", "", b"nan")
+_MATRIX_ADVICE = (
+    "Each row of X is read as a sequence, but X looks like a square table of "
+    "transition counts. Fit the sequences themselves, or pass the table to "
+    "MarkovChain.from_matrix."
+)
 
 
 def table_warning(symbols: Numbered, width: int, table: Table | None = None) -> str | None:
@@ -24,7 +29,7 @@ def table_warning(symbols: Numbered, width: int, table: Table | None = None) -> 
     names = table.names if table else tuple(range(width))
     index = getattr(table.frame.to_native(), "index", ()) if table else ()
     if tuple(index[: width + 1]) == names != tuple(range(width)):
-        return _matrix_advice()
+        return _MATRIX_ADVICE
     warning = _log_warning(symbols, names, table is not None)
     return warning or _matrix_warning(symbols, width)
 
@@ -66,15 +71,7 @@ def _matrix_warning(symbols: Numbered, width: int) -> str | None:
             )
     # Counts are many and far apart, where codes run from 0 or 1.
     is_counts = n_rows == width < len(labels) < max(labels)
-    return _matrix_advice() if is_counts else None
-
-
-def _matrix_advice() -> str:
-    return (
-        "Each row of X is read as a sequence, but X looks like a square table of "
-        "transition counts. Fit the sequences themselves, or divide each row by its sum "
-        "and state the chain with VLMC.from_contexts."
-    )
+    return _MATRIX_ADVICE if is_counts else None
 
 
 def _head(symbols: Numbered, length: int) -> tuple[np.ndarray, list[Any]]:

@@ -74,7 +74,10 @@ def number_objects(symbols: Iterable[Any], length: int) -> Numbered:
             "X should nest two levels deep: sequences, then symbols. For a column of "
             'lists pass df["col"], and for a table of events, use sequences_from_events.'
         ) from error
-    return Numbered.of(values, list(numbers))
+    # As bytes, they go through the kernels that strings have compiled.
+    return Numbered.of(
+        values.astype(np.uint8) if len(numbers) < 256 else values, list(numbers)
+    )
 
 
 def number_array(array: np.ndarray) -> Numbered:

@@ -185,10 +185,8 @@ class Sequences:
         """Consecutive sequences, which share the codes."""
         if hi - lo == len(self):
             return self
-        codes, offsets = (
-            self.codes[self.offsets[lo] : self.offsets[hi] + 1],
-            self.offsets[lo : hi + 1],
-        )
+        codes = self.codes[self.offsets[lo] : self.offsets[hi] + 1]
+        offsets = self.offsets[lo : hi + 1]
         weights = None if self.weights is None else self.weights[lo:hi]
         return Sequences(codes, offsets - offsets[0], self.alphabet, weights)
 
@@ -207,10 +205,8 @@ class Sequences:
     def cut(self, n_blocks: int | np.ndarray) -> "Sequences":
         """Each sequence as consecutive blocks of about equal length, with gaps between."""
         counts = np.broadcast_to(n_blocks, len(self))
-        owners, ranks = (
-            np.repeat(np.arange(len(self)), counts),
-            concatenated_ranges(0 * counts, counts),
-        )
+        owners = np.repeat(np.arange(len(self)), counts)
+        ranks = concatenated_ranges(0 * counts, counts)
         lengths = np.diff(self.offsets)[owners] - 1
         firsts = self.offsets[owners] + 1 + lengths * ranks // counts[owners]
         codes = np.insert(self.codes, firsts[ranks > 0], self.size + GAP)

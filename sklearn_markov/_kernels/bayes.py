@@ -29,11 +29,8 @@ class Weighted(NamedTuple):
 def weigh(nodes: np.ndarray, transitions: np.ndarray, prior: TreePrior) -> Weighted:
     """Weigh every subtree. Symbols whose history runs into a break form leaves."""
     weighted = Weighted(*np.empty((3, len(nodes))))
-    weighted.leaf[0], weighted.split[0], weighted.evidence[0] = (
-        -np.inf,
-        0,
-        0,
-    )  # above the root
+    # Node 0 stands above the root.
+    weighted.leaf[0], weighted.split[0], weighted.evidence[0] = -np.inf, 0, 0
     _weigh(nodes, transitions["count"], symmetric_prior(0.5, prior.size), prior, weighted)
     return weighted
 

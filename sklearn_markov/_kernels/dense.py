@@ -46,10 +46,8 @@ def list_table(
     table: np.ndarray, layout: TableLayout, other_keys: np.ndarray, other_counts: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The sorted keys and counts of a table's words, merged with other sorted ones."""
-    packing, by_latest = (
-        Packing(layout.size),
-        table.reshape(-1, 1 << layout.bits * layout.depth),
-    )
+    packing = Packing(layout.size)
+    by_latest = table.reshape(-1, 1 << layout.bits * layout.depth)
     # By the most recent symbol, where its cells, its other words and all its words begin.
     cells = np.arange(len(by_latest) + 1) * by_latest.shape[1]
     latest = np.arange(len(by_latest)) << packing.locate(0)[1]

@@ -263,10 +263,8 @@ def grow(rows: Rows, rule: Rule, space: Workspace) -> int:
             parent = signed(current["parent"])
             progress["dropped_surplus"] += _leave(current, nodes[parent], rows.size, rule)
             if node > 1 and current["first_child"] and not current["n_kept"]:
-                n_nodes, end = (
-                    signed(current["first_child"]),
-                    signed(current["children_start"]),
-                )
+                n_nodes = signed(current["first_child"])
+                end = signed(current["children_start"])
             if node + 1 < n_nodes and nodes[node + 1]["parent"] == parent:
                 node += 1
                 break

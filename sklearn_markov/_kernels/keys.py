@@ -79,10 +79,8 @@ class Packing:
         keys: np.ndarray,
     ) -> None:
         def write(lo: int, hi: int) -> None:
-            span, own = (
-                tuple(sequences.offsets[[lo, hi]]),
-                keys[sequences.lengths[:lo].sum() :],
-            )
+            span = tuple(sequences.offsets[[lo, hi]])
+            own = keys[sequences.lengths[:lo].sum() :]
             _pack(sequences.codes, span, self._digits(), shifts, masks, own)
 
         in_shares(write, sequences.offsets)

@@ -38,21 +38,20 @@ def root_level(
     """The root, and the words in order of their followers."""
     words = np.zeros(len(counts), WORD)
     order = np.argsort(followers.astype(np.min_scalar_type(size)), kind="stable")
-    words["index"], words["count"], words["follower"] = (
-        order,
-        counts[order],
-        followers[order],
-    )
+    words["index"] = order
+    words["count"] = counts[order]
+    words["follower"] = followers[order]
     nothing = np.zeros(len(counts), np.int64)
-    return next_level(words, np.empty_like(words), nothing, np.arange(len(counts)) == 0, 1)
+    room = np.empty_like(words)
+    return next_level(words, room, nothing, np.arange(len(counts)) == 0, 1), room
 
 
 def next_level(
     words: np.ndarray, room: np.ndarray, older: np.ndarray, is_first: np.ndarray, stop: int
-) -> tuple[Level, np.ndarray]:
+) -> Level:
     """Split each node by its ``older`` codes, of which those below ``stop`` get a child.
 
-    ``words`` are by node and then by follower, and come back so for the children.
+    ``words`` are by node and then by follower, and go into ``room`` so for the children.
     ``is_first`` marks where a longer context begins among the sorted words.
     """
     n = len(words)
@@ -64,7 +63,7 @@ def next_level(
     n_nodes, n_transitions = _collect(room, frozen(older), frozen(is_first), stop, level)
     nodes, transitions = level[:3], level[3:]
     arrays = [a[:n_nodes] for a in nodes] + [a[:n_transitions] for a in transitions]
-    return Level(*map(np.copy, arrays)), room
+    return Level(*map(np.copy, arrays))
 
 
 @kernel

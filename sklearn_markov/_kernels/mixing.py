@@ -17,7 +17,7 @@ from .logs import log_count
 # and the other repeats after one of them; and what is left to the parent.
 N_PARTS = 6
 PARENT = N_PARTS - 1
-_N_SUMMARIES = 9
+N_SUMMARIES = 9
 
 
 class NodeCounts(NamedTuple):
@@ -53,7 +53,7 @@ def summarise(sums: NodeCounts, nodes: np.ndarray) -> tuple[np.ndarray, np.ndarr
     parent's total over its own; its depth; its gain in log-likelihood over its parent; its
     parent's distinct followers; the share of its own seen once; and 1 for an opening.
     """
-    summaries = np.empty((_N_SUMMARIES, len(nodes)), np.float32)
+    summaries = np.empty((N_SUMMARIES, len(nodes)), np.float32)
     masses = np.zeros((N_PARTS, len(nodes)))
     _summarise(sums, nodes, summaries, masses)
     return summaries, masses

@@ -21,28 +21,25 @@ class Sweeper(NamedTuple):
 
 
 @inline
+def _reset(sweeper: Sweeper, node: np.uint64) -> None:
+    for column in range(3):
+        sweeper.state.nodes[node, column] = sweeper.prior[node, column]
+
+
+@inline
 def _forget(sweeper: Sweeper, lo: int, hi: int) -> None:
     """Go back to the prior, by whichever is shorter: the tree or the positions."""
-    paths, (counts, nodes), prior, _ = sweeper
+    paths, counts = sweeper.paths, sweeper.state.counts
     if 8 * (hi - lo) > len(counts):
         for t in range(len(counts)):
             counts[t] = 0
-        for node in range(len(nodes)):
-            nodes[node, 0], nodes[node, 1], nodes[node, 2] = (
-                0,
-                prior[node, 1],
-                prior[node, 2],
-            )
+        for node in range(len(sweeper.prior)):
+            _reset(sweeper, unsigned(node))
         return
     for i in range(lo, hi):
         t = signed(paths.deepest[i])
         while t >= 0 and counts[unsigned(t)]:
-            node = unsigned(paths.transition_nodes[unsigned(t)])
-            nodes[node, 0], nodes[node, 1], nodes[node, 2] = (
-                0,
-                prior[node, 1],
-                prior[node, 2],
-            )
+            _reset(sweeper, unsigned(paths.transition_nodes[unsigned(t)]))
             counts[unsigned(t)], t = 0, signed(paths.parent_transition[unsigned(t)])
 
 

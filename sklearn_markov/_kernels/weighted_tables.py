@@ -53,10 +53,8 @@ def _shuffle_columns(
     for s in range(len(seeds)):
         state, logs = seeds[s], 0.0
         for table in range(len(table_starts) - 1):
-            first, last = (
-                row_starts[table_starts[table]],
-                row_starts[table_starts[table + 1]],
-            )
+            first = row_starts[table_starts[table]]
+            last = row_starts[table_starts[table + 1]]
             for i in range(first, last):
                 state, pick = next_below(state, i - first + 1)
                 shuffled[unsigned(i)] = shuffled[unsigned(first + pick)]

@@ -100,10 +100,9 @@ class InterpolatedMarkovModel(LearningModel):
     def _learn(self, sequences: Sequences) -> Attributes:
         distinct, n_observed = sequences.distinct()
         tree = unpruned_tree(distinct, check_depth("max_depth", self.max_depth))
-        shape, seen = tree.shape, tree.shape.seen_symbols
-        followed = shape.symbol[1 : shape.first_node_at(2)] if len(tree) > 1 else seen
+        shape = tree.shape
         return {
-            "_terminal": np.setdiff1d(seen, followed).astype(np.int64),
+            "_terminal": distinct.terminal_symbols(shape.seen_symbols).astype(np.int64),
             "alphabet_": sequences.alphabet,
             "_tree": tree,
             "_coef": learn_coefficients(hold_out(tree, distinct, n_observed), tree.size),

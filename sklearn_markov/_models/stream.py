@@ -10,7 +10,7 @@ from .._kernels.jit import entry_point
 from .._kernels.scoring import score_one
 
 if TYPE_CHECKING:
-    from .base import SequenceModel
+    from .predicting import PredictingModel
 
 
 class SequenceStream:
@@ -36,7 +36,7 @@ class SequenceStream:
 
     _length: int  # of the history in the buffer
 
-    def __init__(self, model: "SequenceModel", history: np.ndarray) -> None:
+    def __init__(self, model: "PredictingModel", history: np.ndarray) -> None:
         self._model, self.alphabet_ = model, model.alphabet_
         self._predictor = predictor = model._predictor()
         self._reach = int(predictor.tree.shape.depth[-1]) + 2

@@ -167,10 +167,8 @@ def rate_by_counts(candidates: Candidates, counts: csr_array, contexts: np.ndarr
 
 def _highest_other(matrix: csr_array, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
     """For some entries, the highest other one in their row, or 0."""
-    firsts, of_entry = (
-        matrix.indptr[:-1],
-        np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr)),
-    )
+    firsts = matrix.indptr[:-1]
+    of_entry = np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
     falling = np.append(matrix.data[np.lexsort((-matrix.data, of_entry))], 0)
     seconds = np.where(np.diff(matrix.indptr) > 1, falling[firsts + 1], 0)
     is_highest = matrix[rows, columns] == falling[firsts[rows]]

@@ -67,14 +67,10 @@ def measure(sequences: Sequences, surprise: np.ndarray, reference: Reference) ->
     values[:, END] = surprise[ends]
     values[:, MEAN] = np.add.reduceat(surprise, firsts) / sequences.lengths
     roots = _roots_of_shares(sequences)
-    indices = (array.astype(np.int64) for array in (roots.indptr, roots.indices))
-    values[:, MIX] = mix_distances(
-        reference.mixes, next(indices), next(indices), roots.data
-    )
+    starts, symbols = (array.astype(np.int64) for array in (roots.indptr, roots.indices))
+    distances = mix_distances(reference.mixes, starts, symbols, roots.data)
     known = sequences.lengths / (np.diff(sequences.offsets) - 1)
-    values[:, MIX] -= np.minimum(
-        values[:, MIX], np.sqrt(1 - known)
-    )  # that gaps may explain
+    values[:, MIX] = (distances - np.sqrt(1 - known)).clip(0)  # gaps explain that much
     values[:, LENGTH] = _distances_to_lengths(log_lengths(sequences), reference.log_lengths)
     return values
 

@@ -135,11 +135,9 @@ class OrderTest:
 
         For a strategy that draws sequences, repeats must be written out.
         """
-        tables, order, (sequences, is_sampled) = (
-            Tables(Cells.of(words)),
-            words.depth - 1,
-            data,
-        )
+        tables = Tables(Cells.of(words))
+        order = words.depth - 1
+        (sequences, is_sampled) = data
         counted = (
             wrapped(sequences, words.depth)[0]
             if self.circular and is_sampled

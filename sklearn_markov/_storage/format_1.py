@@ -10,7 +10,7 @@ import numpy as np
 from .._kernels.evidence import N_KINDS
 from .._kernels.keys import Packing
 from .._utils.checks import MAX_DEPTH, check_integer
-from .fields import Attributes
+from .values import Attributes
 
 
 class _OneBreakPacking(Packing):

@@ -13,8 +13,9 @@ from typing import Any
 
 import numpy as np
 
-from .fields import Attributes, fields_of, read_fit, require, stored_name, write_fit
+from .fields import fields_of, read_fit, stored_name, write_fit
 from .format_1 import upgrade
+from .values import Attributes, require
 
 FORMAT = 2
 

@@ -187,10 +187,8 @@ class Posterior:
         order = 1 + np.argsort(self._growth.nodes["depth"][1:], kind="stable")
         order = order if self._prior.max_depth else order[:1]
         tree = self._growth.tree(order)
-        automaton, nodes = (
-            tree.shape.automaton,
-            tree.shape.transition_nodes.astype(np.int32),
-        )
+        automaton = tree.shape.automaton
+        nodes = tree.shape.transition_nodes.astype(np.int32)
         deepest = trace(automaton, codes)[1]
         return order, tree, Paths(tree.size, automaton.parent_transition, nodes, deepest)
 

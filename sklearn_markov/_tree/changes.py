@@ -147,10 +147,8 @@ def _refined(problem: _Problem, n_sources: int) -> tuple[np.ndarray, _Sums]:
     Returns those among which to look for the best cuts, and the last sums.
     """
     n, most, n_sources = problem.n, problem.most, max(n_sources, 3 * problem.most)
-    grid, edges = (
-        np.linspace(0, n, n_sources // 2 + 2).astype(np.int64)[1:-1],
-        _odd_edges(problem),
-    )
+    grid = np.linspace(0, n, n_sources // 2 + 2).astype(np.int64)[1:-1]
+    edges = _odd_edges(problem)
     cuts = np.union1d(grid, edges[(edges > 0) & (edges < n)])
     sources = _Sources(cuts, np.log(n / len(grid)) * np.isin(cuts, grid))
     sums = problem.sums(sources)

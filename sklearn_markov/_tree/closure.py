@@ -44,8 +44,8 @@ def shape_of_words(levels: Sequence[np.ndarray], size: int, *, closed: bool) -> 
     for level in levels[:0:-1]:
         deeper = words[-1]
         needed = [deeper[:, :-1], level, *([deeper[:, 1:]] if closed else [])]
-        distinct, inverse = np.unique(np.concatenate(needed), return_inverse=True, axis=0)
-        parents.append(inverse.ravel()[: len(deeper)])
+        distinct, inverse = _distinct_rows(np.concatenate(needed), size)
+        parents.append(inverse[: len(deeper)])
         words.append(distinct)
         n_cells = sum(len(w) * (_BYTES_A_STEP + 16 * w.shape[1]) for w in words)
         require_memory(n_cells, "Listing the model's states", "Use a smaller tree")
@@ -56,6 +56,14 @@ def shape_of_words(levels: Sequence[np.ndarray], size: int, *, closed: bool) -> 
     parent = np.concatenate([[0], *map(np.add, parents, firsts)], dtype=np.int32)
     symbol = np.concatenate([[0], *(w[:, -1] for w in words)], dtype=np.int32)
     return bare_shape(parent, symbol, sizes, size)
+
+
+def _distinct_rows(words: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """As ``np.unique`` by rows with its inverse, but as strings, which sort far faster."""
+    codes = words.astype(np.min_scalar_type(size + UNSEEN).newbyteorder(">"), order="C")
+    texts = codes.view(f"S{codes.itemsize * codes.shape[1]}").ravel()
+    _, firsts, inverse = np.unique(texts, return_index=True, return_inverse=True)
+    return words[firsts], inverse
 
 
 def _openings(levels: list[np.ndarray], code: int) -> list[np.ndarray]:

@@ -37,11 +37,9 @@ def levels_of(words: WordCounts, *, with_openings: bool = False) -> Iterator[Lev
         yield level
         if with_openings:  # an opening is a leaf
             rows["node"][older == words.size + START] = -1
-        older, stop = words.digit(depth), words.size + with_openings
-        (level, rows), room = (
-            next_level(rows, room, older, words.shared <= depth, stop),
-            rows,
-        )
+        older, is_first = words.digit(depth), words.shared <= depth
+        level = next_level(rows, room, older, is_first, words.size + with_openings)
+        rows, room = room, rows
         if not len(level.parent):
             return
     yield level

@@ -49,10 +49,8 @@ def learn_openings(
 
 def with_inner_openings(tree: Tree, source: Source) -> Tree:
     """Add the openings of the root and of inner nodes, whatever the evidence."""
-    counts, is_kept = (
-        count_openings(tree.shape, source),
-        np.diff(tree.shape.child_starts) > 0,
-    )
+    counts = count_openings(tree.shape, source)
+    is_kept = np.diff(tree.shape.child_starts) > 0
     is_kept[0] = True
     return tree.with_openings(_only(counts, is_kept))
 

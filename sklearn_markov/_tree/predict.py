@@ -36,7 +36,15 @@ class Predictor:
     @cached_property
     def unseen_score(self) -> float:
         """The score of a symbol outside the alphabet: below any other at the root."""
-        root = self.distributions(Contexts(np.array([0]), is_pooled=True))[0]
+        size, weights, n_seen = (
+            self.tree.size,
+            self.scorer.weights,
+            self.tree.shape.starts[1],
+        )
+        others = (weights.uniform[1, 0] / size + weights.backoff[1, 0] / size) * (
+            n_seen < size
+        )
+        root = np.append(self.scorer.probability[1, :n_seen], others)
         return math.log(min(root[root > 0].min(), 1 / (self.tree.n_symbols + 1)) / 2)
 
     def score(self, sequences: Sequences, unseen: float | None = None) -> np.ndarray:

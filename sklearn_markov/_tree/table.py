@@ -61,10 +61,8 @@ def _typical_weights(tree: Tree, nodes: np.ndarray, sums: WeightSums) -> np.ndar
 
     It is taken from the occurrences of the node's latest symbol, or else from all.
     """
-    seen, squares = (
-        tree.shape.seen_symbols,
-        np.bincount(sums.symbols, sums.squares, tree.size),
-    )
+    seen = tree.shape.seen_symbols
+    squares = np.bincount(sums.symbols, sums.squares, tree.size)
     by_symbol = np.full(tree.size + 1, squares.sum() / tree.n_symbols if len(seen) else 1)
     by_symbol[seen] = squares[seen] / tree.counts[: len(seen)]
     codes, lengths = tree.shape.spell(nodes)

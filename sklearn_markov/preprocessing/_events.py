@@ -11,13 +11,11 @@ from .._encoding import (
     Column,
     EventSequences,
     Numbered,
-    as_alphabet,
     as_table,
     is_missing,
-    label_codes,
     number_column,
     number_columns,
-    sorted_alphabet,
+    ranked_labels,
 )
 from .._kernels.grouping import grouped_order
 
@@ -90,11 +88,8 @@ def _names(parameter: str, value: Any, least: int = 1) -> list[Any]:
 def _ranked(values: Numbered, name: str) -> tuple[np.ndarray, np.ndarray]:
     """The rank of each row's value, and the distinct values in order."""
     indices, labels = _complete(values, name)
-    if not values.categories and set(map(type, labels)) in ({int}, {str}):  # most keys
-        order = np.array(sorted(range(len(labels)), key=labels.__getitem__))
-        return np.argsort(order)[indices], as_alphabet(labels)[order]
-    ordered = sorted_alphabet(labels, values.categories)
-    return label_codes(labels, ordered)[indices], ordered
+    ranks, ordered = ranked_labels(labels, values.categories)
+    return ranks[indices], ordered
 
 
 def _complete(values: Numbered, name: str) -> tuple[np.ndarray, list[Any]]:

@@ -34,9 +34,8 @@ def hold_out(tree: Tree, sequences: Sequences, n_observed: np.ndarray) -> HeldOu
     n_steps, n_rows = [len(s.rows) for s in steps], [m.shape[1] for m in masses]
     rows += np.repeat(np.cumsum(n_rows) - n_rows, n_steps)
     above += np.repeat(np.cumsum(n_steps) - n_steps, n_steps) * (above >= 0)
-    return HeldOut(
-        Steps(rows, above, values, amounts), np.hstack(features), np.hstack(masses)
-    )
+    joined = Steps(rows, above, values, amounts)
+    return HeldOut(joined, np.hstack(features), np.hstack(masses))
 
 
 def _folds(
@@ -77,8 +76,9 @@ def _steps(tree: Tree, removed: np.ndarray, scored: np.ndarray) -> HeldOut:
     sums = mixing.node_counts(automaton, rest)
     passing = add_to_ancestors(automaton, scored)
     visited = np.flatnonzero(passing > 0)
-    nodes = np.searchsorted(shape.starts, visited, "right") - 1
-    parents = np.searchsorted(visited, automaton.parent_transition[visited])
+    nodes, places = shape.transition_nodes[visited], np.zeros(len(passing), np.int32)
+    places[visited] = np.arange(len(visited))
+    parents = places[automaton.parent_transition[visited].clip(0)]
     is_left, has_parent = sums.totals[nodes] > 0, nodes > 0
     amounts = np.zeros((len(visited), len(ROLES)))
     amounts[:, DEEPEST] = np.bincount(

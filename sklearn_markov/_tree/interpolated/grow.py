@@ -29,10 +29,8 @@ def unpruned_tree(sequences: Sequences, max_depth: int | None) -> Tree:
     deepest = min(2 * Packing(sequences.size).per_limb - 1, _DEEPEST)
     words = count_words(sequences, deepest if max_depth is None else word_depth(max_depth))
     has_openings = fit_chain(count_words(sequences, 1), 1).openings is not None
-    n_nodes, source = (
-        words.n_contexts().cumsum(),
-        levels_of(words, with_openings=has_openings),
-    )
+    n_nodes = words.n_contexts().cumsum()
+    source = levels_of(words, with_openings=has_openings)
     levels: list[Level] = []
     if max_depth is None:
         budget = np.clip(2 * len(sequences.codes), _FEW_NODES, _MOST_NODES)

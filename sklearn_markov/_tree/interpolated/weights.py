@@ -15,7 +15,7 @@ from ..tree import Tree
 DEEPEST, TRUNCATED, LOWER = ROLES = range(3)
 TOTAL, SPREAD, VARIETY, NARROWING, DEPTH, GAIN = range(6)  # the first features
 _PAIRS = np.triu_indices(GAIN)  # whose products are features too
-N_FEATURES = 9 + len(_PAIRS[0]) + len(ROLES)
+N_FEATURES = mixing.N_SUMMARIES + len(_PAIRS[0]) + len(ROLES)
 _NODES_AT_A_TIME = 4_096  # stay in the cache
 
 
