@@ -1,4 +1,4 @@
-"""Why some counting does not go through count_on: python benchmarks/counting.py.
+"""Why some work has a second path: python benchmarks/counting.py.
 
 Each row times a special path beside the general one, and checks that they agree.
 """
@@ -15,9 +15,14 @@ from sklearn_markov._counting.words import count_words
 from sklearn_markov._encoding import encode_training, read_batch
 from sklearn_markov._kernels.dense import TableLayout, conditional_entropies
 from sklearn_markov._kernels.evidence import Reach, list_terms
+from sklearn_markov._kernels.grow import Rule
+from sklearn_markov._kernels.machine import NO_MACHINE
+from sklearn_markov._kernels.scoring import score
 from sklearn_markov._stats.entropy import word_entropy
 from sklearn_markov._tree.full import full_tree
+from sklearn_markov._tree.grow import grow
 from sklearn_markov._tree.select import Selection, select_tree
+from sklearn_markov._tree.smooth import smooth
 
 
 def encoded(X):
@@ -86,12 +91,34 @@ def classifier_terms():
     return listed, by_products
 
 
+def levels_against_growth():
+    words = count_words(encoded(inputs.simulated(20, 300_000, seed=0)), 6)
+
+    def grown():
+        growth = grow(words, Rule(6))
+        return growth.pruned(np.ones(len(growth.nodes), bool)).counts
+
+    return lambda: full_tree(words, 6).counts, grown
+
+
+def tables_against_the_tree():
+    sequences = encoded(inputs.simulated(4, 1_000_000, seed=0))
+    tree = select_tree(sequences, Selection("context", None, 2), "mdl").tree
+    predictor, data = smooth(tree, "kneser-ney"), (sequences.codes, sequences.offsets)
+    return (
+        lambda: predictor.score(sequences),
+        lambda: score(predictor.scorer, NO_MACHINE, data, 0.0, by_position=False),
+    )
+
+
 print(f"{'':30}{'special ms':>12}{'general ms':>12}{'ratio':>8}")
 for case in (
     words_against_a_known_tree,
     positions_against_words,
     surrogate_entropies,
     classifier_terms,
+    levels_against_growth,
+    tables_against_the_tree,
 ):
     special, general = case()
     np.testing.assert_allclose(special(), general())

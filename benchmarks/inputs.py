@@ -139,3 +139,10 @@ def treebank(folder):
         Path(folder, f"ptb.{part}.txt").read_text().replace("<unk>", "UNK")
         for part in ("train", "test")
     ]
+
+
+def checkouts(earlier):
+    """The folder of this version, and that of an earlier one."""
+    if earlier is None:
+        raise OSError("pass its folder")
+    return [str(Path(folder).resolve()) for folder in (Path(__file__).parents[1], earlier)]

@@ -36,7 +36,7 @@ tasks <- list(
   },
   score = function() {
     half <- seq_len(length(x) / 2)
-    model <- fit_context(x, 15)
+    model <- fit_context(x[half], 15)
     new <- x[-half]
     list(function() mixvlmc::loglikelihood(model, new, initial = "extended"), as.numeric)
   },

@@ -12,6 +12,9 @@ import inputs
 import tasks
 from measure import has_r_package, measure_python, measure_r
 
+from sklearn_markov import VLMC, MarkovChain
+
+OURS = "sklearn_markov"
 R_PACKAGES = {"mixvlmc", "VLMC", "BCT", "markovchain", "ClickClust"}
 
 
@@ -49,7 +52,7 @@ def cases(options):
     ctm = (tasks.bounded_tree, "vlmc", tasks.vlmc_tree)
     context = (tasks.context, "mixvlmc", "context", 10, 0)
     events = partial(inputs.event_table, seed)
-    svm = ("sklearn", tasks.svm)
+    svm, many = ("sklearn", tasks.svm), dna(1_000, 10_000)
     rows = [
         ("ctm BIC tree, depth 10: binary, 1e6", binary(million), *ctm, 20, 0.001),
         ("The same: 4 symbols, 1e6", dna(million), *ctm, 20, 0.001),
@@ -65,7 +68,7 @@ def cases(options):
          tasks.cutoffs, "mixvlmc", "cutoffs", 500, 0),
         ("Bayesian evidence, depth 10: 4 symbols, 1e6", dna(million),
          tasks.evidence, "BCT", "evidence", 10, 1e-9),
-        ("Log-likelihood of 1e6 symbols", dna(2 * million),
+        ("Log-likelihood of 1e6 new symbols", dna(2 * million),
          tasks.score, "mixvlmc", "score", 8, 0.001),
         ("Sampling 1e6 symbols", dna(million), tasks.sample, "VLMC", "sample", 3, 0.01),
         ("Exact shuffles, order 2: 1e5 x 99", dna(100_000),
@@ -93,6 +96,18 @@ def cases(options):
           for name in ("polars", "pyarrow")),
         ("Fit and score on Penn Treebank", partial(inputs.treebank, options.treebank),
          tasks.language_model, "lmplz", tasks.kenlm, 2, 0.03),
+        *((f"{model!r} on 1e7, 2 threads", many,
+           partial(tasks.fitting, model=model, n_jobs=2), OURS,
+           partial(tasks.fitting, model=model), 1.6, 0)
+          for model in (MarkovChain(), VLMC())),
+        ("Scoring 1e7, 2 threads", many,
+         partial(tasks.scoring, n_jobs=2), OURS, tasks.scoring, 1.6, 0),
+        ("1,000 stream updates, beside predict_proba", dna(million),
+         tasks.streaming, OURS, tasks.predicting, 5, 1e-9),
+        ("Quickstart, nothing compiled, beside 0.1.0",
+         partial(inputs.checkouts, options.earlier),
+         partial(tasks.cold_quickstart, which=0), OURS,
+         partial(tasks.cold_quickstart, which=1), 2, 0.05),
     ]  # fmt: skip
     return [Case(*row) for row in rows]
 
@@ -129,6 +144,7 @@ def main():
     parser.add_argument("--clicks", help="ClickClust's msnbc323, a stream on each line")
     parser.add_argument("--virus", help="BCT's simian_40, as characters")
     parser.add_argument("--treebank", help="a folder with ptb.train.txt and ptb.test.txt")
+    parser.add_argument("--earlier", help="a checkout of version 0.1.0")
     options = parser.parse_args()
     print(
         f"{'work':48}{'peer':18}{'our ms':>9}{'peer ms':>9}{'ratio':>8}{'goal':>6} "

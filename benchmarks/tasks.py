@@ -4,7 +4,9 @@ Each task takes the data and returns the call to time, with a function that sums
 up its result. Converting data to the form that a tool prefers is not timed.
 """
 
+import os
 import subprocess
+import sys
 import tempfile
 from functools import partial
 from importlib import import_module
@@ -12,6 +14,7 @@ from importlib import import_module
 import numpy as np
 from scipy.special import xlogy
 from scipy.stats import chi2
+from sklearn.base import clone
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.model_selection import StratifiedKFold
 from sklearn.pipeline import make_pipeline
@@ -93,8 +96,8 @@ def evidence(X):
 
 
 def score(X):
-    # Fitted on both halves, so that neither side meets a transition of probability 0.
-    model, new = VLMC(15, smoothing=0).fit(X), list(np.hsplit(X, 2)[1])
+    old, new = np.hsplit(X, 2)
+    model = VLMC(15).fit(old)
     return lambda: model.score_samples(new), np.sum
 
 
@@ -257,3 +260,48 @@ def kenlm(texts):
 
     run = partial(subprocess.run, capture_output=True, text=True, check=True)
     return call, lambda report: report.split("OOVs:")[1].split()[0]
+
+
+def fitting(X, model, n_jobs=None):
+    model = clone(model).set_params(n_jobs=n_jobs)
+    return lambda: model.fit(X), lambda fitted: fitted.log_likelihood_
+
+
+def scoring(X, n_jobs=None):
+    model = VLMC(n_jobs=n_jobs).fit(X[:1_000])
+    return lambda: model.score_samples(X), np.sum
+
+
+def streaming(X):
+    """A thousand updates, a million symbols into a sequence."""
+    model, symbols = VLMC().fit(X), X[0, :1_000].tolist()
+    stream = model.stream(X[0])
+    return lambda: list(map(stream.update, symbols)), lambda logs: sum(logs[10:])
+
+
+def predicting(X):
+    """The same from a call of predict_proba on each history of ten symbols."""
+
+    def call():
+        return [model.predict_proba([history])[0] for history in histories]
+
+    def total(rows):
+        return np.log(np.array(rows)[np.arange(1_000), symbols][10:]).sum()
+
+    model, symbols = VLMC().fit(X), X[0, :1_000].tolist()
+    histories = [[None, *symbols[max(i - 10, 0) : i]] for i in range(1_000)]
+    return call, total
+
+
+def cold_quickstart(folders, which):
+    """In one of two checkouts, with nothing compiled; its result is the accuracy."""
+
+    def call():
+        with tempfile.TemporaryDirectory() as empty:
+            settings = os.environ | {"NUMBA_CACHE_DIR": empty, "PYTHONPATH": folders[which]}
+            script = f"{folders[which]}/examples/quickstart.py"
+            return subprocess.check_output(
+                [sys.executable, script], env=settings, text=True
+            )
+
+    return call, lambda output: output.split("%")[-2].split()[-1]

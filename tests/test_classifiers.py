@@ -42,6 +42,7 @@ def test_explanations_sum_to_the_decision(make, n_classes):
 
 
 @both
+@pytest.mark.compiled
 def test_top_contexts_find_a_planted_difference(make):
     table = pd.DataFrame(make().fit(*planted(3, 20)).top_contexts(1))
     assert table["symbol"].tolist() == list("cde")
@@ -50,6 +51,7 @@ def test_top_contexts_find_a_planted_difference(make):
 
 
 @both
+@pytest.mark.compiled
 def test_weights_equal_repeats(make):
     X, y = planted()
     weights = np.arange(len(X)) % 4
@@ -59,6 +61,7 @@ def test_weights_equal_repeats(make):
 
 
 @both
+@pytest.mark.compiled
 def test_row_order_and_names_of_symbols_change_nothing(make):
     X, y = planted(3)
     model = make().fit(X, y)

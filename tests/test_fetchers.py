@@ -204,6 +204,7 @@ def test_bad_argument_is_refused_before_downloading(server, name, value):
     assert server.requests == []
 
 
+@pytest.mark.compiled
 def test_importing_does_not_load_pooch():
     script = "import sys, sklearn_markov.datasets; print('pooch' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", script]).strip() == b"False"

@@ -68,6 +68,7 @@ def test_the_held_out_gradient_is_that_of_the_likelihood():
 
 
 @given(naive.samples(), st.data())
+@pytest.mark.compiled
 def test_weights_are_repeats_in_any_order(X, data):
     weights = [data.draw(st.integers(1, 3)) for _ in X]
     repeated = [x for x, n in zip(X, weights, strict=True) for _ in range(n)][::-1]

@@ -133,6 +133,7 @@ def test_the_fit_of_a_true_tree_is_seldom_rejected(is_selected):
     assert 0.02 < np.mean(np.array(pvalues) <= 0.05) <= 0.075
 
 
+@pytest.mark.compiled
 def test_residuals_show_where_the_tree_is_too_short():
     X = SOURCE.sample(4, 1_000, random_state=0)
     for weights in (None, [1.5, 0.5, 1, 1]):
