@@ -2,6 +2,7 @@
 
 import itertools
 import pickle
+import warnings
 from fractions import Fraction
 
 import corpora
@@ -309,3 +310,21 @@ def test_a_real_log(shared):
     assert passage.mean_steps == pytest.approx(np.mean(list(map(len, X))) + 1, rel=1e-12)
     chances = analysis.first_passage(model, [[a] for a in range(10)], 9).probability
     np.testing.assert_allclose(chances, dense_passage(model.transition_matrix_, [9])[0])
+
+
+def test_which_outcome_comes_first():
+    chain = MarkovChain.from_matrix([[2, 1, 1], [0, 0, 1], [0, 1, 0]], "sab")
+    first = analysis.first_passage(chain, ["s", "b", "a"], "a", before=["a", "b"])
+    np.testing.assert_allclose(first.probability, [0.5, 0, 1])
+    np.testing.assert_allclose(first.mean_steps, [2, np.nan, 0])
+    assert analysis.first_passage(chain, ["s"], "a").probability == pytest.approx(1)
+
+
+def test_cases_that_stop_need_an_end():
+    cases = ["oc"] * 80 + ["ocxc"] * 20
+    with pytest.warns(UserWarning, match="occur 20 times in 100 sequences.*fit with end"):
+        analysis.first_passage(MarkovChain().fit(cases), [[]], "x")
+    with warnings.catch_warnings(action="error"):
+        analysis.first_passage(MarkovChain().fit(cases), [[]], "c")
+        passage = analysis.first_passage(MarkovChain(2, end="$").fit(cases), [[]], "x")
+    assert passage.probability == pytest.approx(0.2)

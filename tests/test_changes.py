@@ -143,3 +143,8 @@ def test_published_sequences(shared):
         np.abs(find_change_points(read("simian_40"), max_depth=10).positions - 2_825).min()
         < 5
     )
+
+
+def test_a_stray_base_is_named():
+    with pytest.warns(UserWarning, match=r"\['N'\] are very rare"):
+        find_change_points("ACGT" * 80 + "N", max_depth=0, max_changes=1)

@@ -154,3 +154,10 @@ def test_real_logs_and_system_calls(shared):
     assert (pvalues[~is_odd] <= 0.005).mean() <= 0.0075
     pvalues, is_odd = pvalues_on(shared / "data/tasks/adfa.tsv.gz")
     assert roc_auc_score(is_odd, -pvalues) >= 0.84
+
+
+@pytest.mark.compiled
+def test_every_outlier_has_a_reason():
+    X = make_markov_chain(400, 20, n_symbols=3, random_state=0)
+    detector = MarkovOutlierDetector(MarkovChain(), contamination=0.3).fit(X)
+    assert all(found.reason for found in detector.explain(X[detector.predict(X) < 0]))

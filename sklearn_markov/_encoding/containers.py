@@ -276,8 +276,8 @@ def _number_row(row: Any) -> Numbered:
 def _number_rows(rows: list[Any], types: set[type], total: int) -> Numbered:
     if Series in types:
         return join_numbered(list(map(_number_row, rows)))
-    if types == {np.ndarray}:
-        filled = [row for row in rows if len(row)] or rows
+    filled = ([row for row in rows if len(row)] or rows) if np.ndarray in types else []
+    if set(map(type, filled)) == {np.ndarray}:
         if len({row.dtype for row in filled}) == 1:
             return number_array(np.concatenate(filled) if filled[1:] else filled[0])
         rows = [row if row.dtype.kind in "mM" else row.tolist() for row in filled]

@@ -54,7 +54,8 @@ class MarkovMixture(DensityMixin, ModelBased):
     max_components : int, default=20
         The most that ``"bic"`` tries.
     n_jobs : int, default=None
-        How many joblib workers run the restarts. The result does not depend on it.
+        How many threads fit and score, and how many joblib workers run the restarts. The
+        result does not depend on it.
     random_state : int, RandomState, Generator or None, default=None
         The seed.
     verbose : bool, default=False

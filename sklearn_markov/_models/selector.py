@@ -100,7 +100,8 @@ class MarkovOrderSelector(TransformerMixin, SequenceModel):
         Whether ``transform`` returns a sparse matrix, unless ``set_output`` asks for a
         DataFrame.
     n_jobs : int, default=None
-        How many joblib workers draw surrogates. The result does not depend on it.
+        How many threads count and score, and how many joblib workers draw surrogates. The
+        result does not depend on it.
     random_state : int, RandomState, Generator or None, default=None
         The seed.
     verbose : bool, default=False

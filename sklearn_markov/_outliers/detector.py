@@ -224,7 +224,8 @@ class MarkovOutlierDetector(OutlierMixin, ModelBased):
         list of Bunch
             For each sequence: its ``pvalue``; the ``measures`` by name, on a scale where
             0 is typical and at most a tenth of normal sequences pass 1; the ``reason``,
-            which is the most specific of the largest, or None if none passes 1; the
+            which is the most specific of the largest, or None if none passes 1 and it is
+            no outlier; the
             ``surprise`` (minus the log-probability) of each symbol and then of the end;
             and the ``positions`` at which that passes 1 on the same scale, worst first.
             A position equal to the length of the sequence is its end.
@@ -233,14 +234,15 @@ class MarkovOutlierDetector(OutlierMixin, ModelBased):
         values, surprise = self._panel().measure(sequences)
         zeros, units = Scales(*self._scales).at(sequences.lengths)
         standardised = (values - zeros) / units
-        pvalues = self._pvalues(oddness(standardised, self._is_used))
+        odd = oddness(standardised, self._is_used)
+        verdicts = zip(self._pvalues(odd).tolist(), odd + 1e-9 > -self.offset_, strict=True)
         limits = np.where(self._is_used, zeros + units, np.inf)
         names = np.compress(self._is_used, MEASURES).tolist()
         measures = standardised[:, self._is_used].tolist()
         return [
-            _explanation(pvalue, dict(zip(names, row, strict=True)), own, limit)
-            for pvalue, row, own, limit in zip(
-                pvalues.tolist(), measures, sequences.split(surprise), limits, strict=True
+            _explanation(*verdict, dict(zip(names, row, strict=True)), own, limit)
+            for verdict, row, own, limit in zip(
+                verdicts, measures, sequences.split(surprise), limits, strict=True
             )
         ]
 
@@ -282,12 +284,17 @@ class MarkovOutlierDetector(OutlierMixin, ModelBased):
 
 
 def _explanation(
-    pvalue: float, measures: dict[str, float], surprise: np.ndarray, limits: np.ndarray
+    pvalue: float,
+    is_outlier: bool,
+    measures: dict[str, float],
+    surprise: np.ndarray,
+    limits: np.ndarray,
 ) -> Bunch:
     positions = np.flatnonzero(
         np.append(surprise[:-1] > limits[STEP], surprise[-1] > limits[END])
     )
-    least = max(max(measures.values()) / 2, 1)
+    largest = max(measures.values())
+    least = largest / 2 if is_outlier and 0 < largest <= 1 else max(largest / 2, 1)
     return Bunch(
         pvalue=pvalue,
         reason=next((name for name in _REASONS if measures.get(name, 0) > least), None),

@@ -52,12 +52,8 @@ class _Grower:
                     return space
                 node = int(space.progress[0]["node"])
                 if node not in subtrees:  # the first of them
-                    nodes = space.nodes[node : space.progress[0]["n_nodes"]]
-                    sizes = (nodes["hi"] - nodes["lo"]) * (nodes["depth"] == depth + 1)
-                    for i in np.argsort(-sizes)[
-                        : np.count_nonzero(sizes >= least)
-                    ].tolist():
-                        subtrees[node + i] = pool.submit(self.finish, space.below(node + i))
+                    for sibling in _large_nodes(space, node, least):
+                        subtrees[sibling] = pool.submit(self.finish, space.below(sibling))
                 space = _grafted(space, node, subtrees.pop(node).result())
 
     def _run(self, space: Workspace) -> tuple[Workspace, int]:
@@ -75,6 +71,13 @@ class _Grower:
                 len(space.nodes) + (status == kernel.NEEDS_NODES),
                 len(space.transitions) + (status == kernel.NEEDS_TRANSITIONS),
             )
+
+
+def _large_nodes(space: Workspace, first: int, least: int) -> list[int]:
+    """A node and its later siblings, if they have enough rows; the largest first."""
+    nodes = space.nodes[first : space.progress[0]["n_nodes"]]
+    sizes = (nodes["hi"] - nodes["lo"]) * (nodes["parent"] == nodes[0]["parent"])
+    return (first + np.argsort(-sizes)[: np.count_nonzero(sizes >= least)]).tolist()
 
 
 def _grafted(space: Workspace, node: int, subtree: Workspace) -> Workspace:

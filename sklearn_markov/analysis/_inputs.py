@@ -36,6 +36,25 @@ def steps_after(
     return steps, steps.states_after(histories)
 
 
+def target_mask(model: SequenceModel, targets: Any) -> np.ndarray:
+    """Which symbols are targets. It warns if only the model is sure to reach them."""
+    is_target, tree = symbol_mask("targets", targets, model.alphabet_), model._tree
+    seen, openings = tree.shape.seen_symbols, tree.shape.opening_nodes
+    can_stop = model._end is not None or len(model._terminal) or tree.is_stated
+    if len(openings) and not can_stop:
+        n_hits, n_starts = (
+            tree.counts[: len(seen)] @ is_target[seen],
+            tree.totals[openings[0]],
+        )
+        if 0 < n_hits < 0.99 * n_starts:
+            warn(
+                f"The targets occur {n_hits:,.0f} times in {n_starts:,.0f} sequences, but "
+                "this model's sequences never stop, so they go on until they reach one. If "
+                "yours are whole, fit with end, as in VLMC(end='end')."
+            )
+    return is_target
+
+
 def symbol_mask(name: str, labels: Any, alphabet: np.ndarray) -> np.ndarray:
     """Which symbols are among some labels, or are one label."""
     is_one = not isinstance(labels, Iterable) or (

@@ -8,7 +8,7 @@ from sklearn.utils import Bunch
 
 from .._tree.observed import Steps
 from .._tree.passage import expected_rewards, reachable
-from ._inputs import read_histories, steps_after, symbol_mask
+from ._inputs import read_histories, steps_after, symbol_mask, target_mask
 
 
 class Race(NamedTuple):
@@ -44,8 +44,10 @@ class Race(NamedTuple):
         return expected_rewards(self.steps, self.successes + self.failures, rewards)
 
 
-def first_passage(model: Any, X: Any, targets: Any) -> Bunch:
+def first_passage(model: Any, X: Any, targets: Any, *, before: Any = None) -> Bunch:
     """Compute the chance of ever reaching some symbols, and how long that takes.
+
+    If sequences can stop without reaching them, fit the model with ``end``.
 
     Parameters
     ----------
@@ -56,6 +58,9 @@ def first_passage(model: Any, X: Any, targets: Any) -> Bunch:
         Put None first in one whose earlier past is unknown.
     targets : label or collection of labels
         The symbols to reach. A history whose last symbol is one has reached it, in 0 steps.
+    before : label or collection of labels, default=None
+        Rival outcomes: a target counts only if it comes before all of these. A history
+        whose last symbol is one has failed.
 
     Returns
     -------
@@ -73,19 +78,23 @@ def first_passage(model: Any, X: Any, targets: Any) -> Bunch:
     (array([0.33, 0.5 ]), array([3., 1.]))
     """
     model, histories = read_histories(model, X)
-    is_target = symbol_mask("targets", targets, model.alphabet_)
+    is_target = target_mask(model, targets)
+    is_rival = np.zeros(len(is_target), bool)
+    if before is not None:
+        is_rival = symbol_mask("before", before, model.alphabet_) & ~is_target
     steps, origins = steps_after(model, histories)
-    succeeds = is_target[steps.symbols]
-    race = Race.of(steps, np.unique(origins), succeeds, np.zeros(len(succeeds), bool))
+    race = Race.of(
+        steps, np.unique(origins), is_target[steps.symbols], is_rival[steps.symbols]
+    )
     chances, times = np.zeros((2, len(steps.states)))
     chances[race.states] = race.chances()
     with np.errstate(over="ignore", invalid="ignore"):
         times[race.states] = race.collect(chances[race.states])
     times[~(times < 1e290)] = np.inf
     chances, times = chances[origins], times[origins]
-    is_there = np.isin(
-        histories.codes[histories.offsets[1:] - 1], np.flatnonzero(is_target)
-    )
+    latest = histories.codes[histories.offsets[1:] - 1]
+    is_there = np.isin(latest, np.flatnonzero(is_target))
+    chances[np.isin(latest, np.flatnonzero(is_rival))] = 0
     chances[is_there], times[is_there] = 1, 0
     means = np.divide(times, chances, np.full(len(times), np.nan), where=chances > 0)
     return Bunch(probability=chances, mean_steps=means)

@@ -8,7 +8,7 @@ import numpy as np
 from .._models.base import as_sequence_model
 from .._tree.observed import Steps
 from .._tree.passage import ways_out
-from ._inputs import symbol_mask
+from ._inputs import symbol_mask, target_mask
 from ._passage import Race
 
 _MOST_DENSE_STATES = 5_000
@@ -48,7 +48,7 @@ def removal_effects(model: Any, targets: Any, *, symbols: Any = None) -> np.ndar
     """
     model = as_sequence_model(model)
     alphabet, steps = model.alphabet_, model._steps(by_symbol=True)
-    is_target = symbol_mask("targets", targets, alphabet)
+    is_target = target_mask(model, targets)
     is_asked = symbol_mask("symbols", alphabet if symbols is None else symbols, alphabet)
     latest = steps.states.latest_symbols
     # Success is one step after a target, so that a target is removed like any symbol.

@@ -18,6 +18,7 @@ from .._utils.warn import warn
 
 _DEEPEST = 10
 _MOST_CHANGES = 100
+_FEW_SYMBOLS = 10
 
 
 def find_change_points(
@@ -33,7 +34,7 @@ def find_change_points(
     ----------
     x : sequence
         One sequence, as ``[x]``, or bare if its symbols are numbers or characters. It may
-        have gaps.
+        have gaps. For DNA, use one case of letters, and None for an unknown base.
     max_depth : int or "auto", default="auto"
         The longest context. ``"auto"`` is the longest, from 2 to 10, whose contexts could
         each occur ten times. The first ``max_depth`` symbols are taken as given.
@@ -85,6 +86,7 @@ def find_change_points(
         f"Segmenting {n:,} symbols",
         "Use a smaller max_changes, or parts of x",
     )
+    _warn_of_strays(sequence)
     words = count_words(sequence, word_depth(depth))
     sweeper = Posterior(words, tree_prior(sequence.size, depth, None)).sweeper(
         sequence.codes, slice(depth + 1, -1)
@@ -109,6 +111,18 @@ def find_change_points(
             for lo, hi in pairwise([0, *positions, n])
         ],
     )
+
+
+def _warn_of_strays(sequence: Sequences) -> None:
+    """One more symbol among a few, such as N among bases, makes every tree much dearer."""
+    counts = np.bincount(sequence.codes)[: sequence.size]
+    is_stray = counts < counts.mean() / 20
+    if is_stray.any() and np.count_nonzero(~is_stray) <= _FEW_SYMBOLS:
+        warn(
+            f"The symbols {sequence.alphabet[is_stray][:5].tolist()} are very rare in x, "
+            "but each counts in every segment's model, which hides changes. If they stand "
+            "for unknown symbols, replace them with None."
+        )
 
 
 def _segment(sequence: Sequences, lo: int, hi: int) -> Sequences:
