@@ -161,3 +161,12 @@ def test_every_outlier_has_a_reason():
     X = make_markov_chain(400, 20, n_symbols=3, random_state=0)
     detector = MarkovOutlierDetector(MarkovChain(), contamination=0.3).fit(X)
     assert all(found.reason for found in detector.explain(X[detector.predict(X) < 0]))
+
+
+def test_rounding_does_not_make_a_common_sequence_odd(monkeypatch):
+    X = ["abc"] * 60 + ["abbc"] * 39 + ["acb"]
+    detector = MarkovOutlierDetector(MarkovChain()).fit(X)
+    pvalues, labels, exact = detector.pvalues(X), detector.predict(X), detector._oddness
+    monkeypatch.setattr(detector, "_oddness", lambda sequences: exact(sequences) + 1e-6)
+    np.testing.assert_array_equal(detector.pvalues(X), pvalues)
+    np.testing.assert_array_equal(detector.predict(X), labels)

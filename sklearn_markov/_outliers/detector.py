@@ -19,7 +19,7 @@ from .._utils.checks import check_choice
 from .folds import N_FOLDS, Folds, without
 from .measures import END, MEASURES, STEP, Reference
 from .panel import Panel
-from .scales import Scales, oddness, tail_shares, threshold
+from .scales import ROUNDING, Scales, oddness, tail_shares, threshold
 
 _END = "(end)"
 _REASONS = ("step", "end", "length", "mix", "mean")  # the most specific first
@@ -280,7 +280,7 @@ class MarkovOutlierDetector(OutlierMixin, ModelBased):
 
     def _pvalues(self, values: np.ndarray) -> np.ndarray:
         edges, shares = self._calibration
-        return shares[np.searchsorted(edges[:-1], values - 1e-9)]
+        return shares[np.searchsorted(edges[:-1], values - ROUNDING)]
 
 
 def _explanation(

@@ -13,6 +13,8 @@ _POWERS_OF_LENGTH = np.array([0, 0, -1, -0.5, 0])
 _NOISE_POWERS = np.array([0, 0, 0.5, 0.5, 0])  # averages over fewer symbols vary more
 # One rare step or a rare length is common in normal data, so they count only far out.
 _ALLOWANCES = np.array([2, 0, np.inf, 0, 2])
+# Of oddness: single-precision weights differ a little between machines and versions.
+ROUNDING = 1e-4
 _LEAST_SEQUENCES = 20  # for a 90th centile
 
 
@@ -67,9 +69,11 @@ def oddness(standardised: np.ndarray, is_used: np.ndarray) -> np.ndarray:
 
 
 def threshold(values: np.ndarray, weights: np.ndarray, share: float) -> float:
-    """The least of some values that no more than a share of them exceed."""
+    """Just above the least of some values that no more than a share of them exceed."""
     order, n_above = np.argsort(-values), np.floor(share * weights.sum() + 1e-9)
-    return float(values[order[np.searchsorted(weights[order].cumsum(), n_above, "right")]])
+    least = values[order[np.searchsorted(weights[order].cumsum(), n_above, "right")]]
+    gap = values.min(where=values > least, initial=np.inf) - least
+    return float(least + min(gap / 2, ROUNDING))
 
 
 def tail_shares(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
