@@ -1,6 +1,5 @@
 """Growth, large input, threads and start-up: python benchmarks/scale.py."""
 
-import os
 import subprocess
 import sys
 import tempfile
@@ -14,8 +13,8 @@ import joblib
 import numpy as np
 from measure import best_time, in_new_process, measure_python, megabytes
 
-from sklearn_markov import VLMC, BayesianContextTree, MarkovChain
-from sklearn_markov.stats import order_test
+from sklearn_markov import VLMC, BayesianContextTree, MarkovChain, analysis
+from sklearn_markov.stats import find_change_points, order_test
 
 SEED = int(sys.argv[1]) if sys.argv[1:] else 0
 FIRST_FIT = """
@@ -110,13 +109,23 @@ def threads():
 def start_up():
     runs = [subprocess.check_output([sys.executable, "-c", FIRST_FIT]) for _ in range(5)]
     print(f"Import and first fit, after importing sklearn: {min(map(float, runs)):.2f} s")
-    with tempfile.TemporaryDirectory() as empty:
-        command = [sys.executable, Path(__file__).parents[1] / "examples/quickstart.py"]
-        start = time.perf_counter()
-        subprocess.check_output(command, env=os.environ | {"NUMBA_CACHE_DIR": empty})
-        print(f"Quickstart with nothing compiled: {time.perf_counter() - start:.1f} s")
+
+
+def large_chain():
+    model = MarkovChain.from_matrix(inputs.sparse_chain(100_000, SEED))
+    for name, question in {
+        "Long-run shares": lambda: analysis.stationary_distribution(model),
+        "Passage times": lambda: analysis.first_passage(model, [[1]], 0),
+    }.items():
+        print(f"{name} of 100,000 states: {best_time(question):.2f} s")
+
+
+def long_genome():
+    x, start = dna(10**6)[0], time.perf_counter()
+    find_change_points(x)
+    print(f"Change points of 1e6 symbols: {time.perf_counter() - start:.0f} s")
 
 
 if __name__ == "__main__":
-    for part in (start_up, threads, large_input, loading, growth):
+    for part in (start_up, threads, large_input, loading, large_chain, long_genome, growth):
         part()

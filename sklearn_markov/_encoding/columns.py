@@ -61,6 +61,8 @@ class Table(NamedTuple):
 
 def as_table(X: Any) -> Table | None:
     """``X`` as a table, if it is a data frame."""
+    if isinstance(X, np.ndarray | list | tuple):  # quicker than asking each library
+        return None
     if dependencies.is_pandas_dataframe(X):  # alone in allowing any names, and repeats
         by_position = X.set_axis(range(X.shape[1]), axis=1)
         return Table(nw.from_native(by_position, eager_only=True), tuple(X.columns))

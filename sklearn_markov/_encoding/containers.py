@@ -109,8 +109,6 @@ def _unwrapped(X: Any) -> Any:
 
     Strings in one may as well be the symbols of one sequence, unless its name says.
     """
-    if isinstance(X, list | tuple):
-        return X
     if (table := as_table(X)) is not None:
         if len(table.names) != 1:
             return table

@@ -91,14 +91,14 @@ def number_array(array: np.ndarray) -> Numbered:
     if kind not in "biuf" or not len(array):
         return number_objects(array if kind == "O" else array.tolist(), len(array))
     if array.dtype in (np.uint8, np.bool_):
-        return Numbered(
-            array.view(np.uint8), 256, lambda found: found.astype(array.dtype).tolist()
-        )
+        values, dtype = array.view(np.uint8), array.dtype
+        span = int(max(in_slices(np.max, values))) + 1
+        return Numbered(values, span, lambda found: found.astype(dtype).tolist())
     numbered = _number_floats(array) if kind == "f" else _number_integers(array)
     if numbered is None:
         labels = np.unique(array)
-        values = np.searchsorted(labels, array)
-        return Numbered(values, len(labels), lambda found: labels[found].tolist())
+        indices = np.searchsorted(labels, array)
+        return Numbered(indices, len(labels), lambda found: labels[found].tolist())
     return numbered
 
 

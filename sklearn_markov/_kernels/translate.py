@@ -8,12 +8,16 @@ from .codes import GAP, START
 from .jit import frozen, kernel, unsigned
 from .threads import in_shares
 
+_HEAD = 500  # values, which on a small alphabet often show it all
+
 
 def present_values(
     values: np.ndarray, bounds: np.ndarray, used: np.ndarray, span: int
 ) -> np.ndarray:
     """The values below ``span`` that occur in a sequence in use."""
     values = frozen(values)
+    if span <= _HEAD and used.all() and np.bincount(values[:_HEAD], minlength=span).all():
+        return np.arange(span)
 
     def mark(lo: int, hi: int) -> np.ndarray:
         present = np.zeros(span + 128, bool)[64:-64]  # on its own lines of the cache

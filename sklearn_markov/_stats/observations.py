@@ -73,9 +73,9 @@ class Observations(NamedTuple):
         The usual paths through a process recur too, and are not copies.
         """
         sequences = self.sequences
-        repeats = self.repeats * (sequences.lengths > 0)
-        if len(repeats) == 1 and repeats[0] <= 1:
+        if len(sequences) == 1 and self.repeats[0] <= 1:
             return np.zeros(1, bool)
+        repeats = self.repeats * (sequences.lengths > 0)
         contents = sequences.content_ranks
         n_extra = (np.bincount(contents, repeats) - 1).clip(0)
         if not n_extra.any():
