@@ -186,8 +186,9 @@ def _components(edges: np.ndarray, n_nodes: int) -> np.ndarray:
 
 def _deal(groups: np.ndarray, targets: np.ndarray, n_folds: int) -> np.ndarray:
     """Deal out each class's groups in turn, so that every fold has its share of all."""
-    members = coo_array((np.ones(len(groups)), (groups, targets))).tocsr()
-    main_class = members.argmax(axis=1).ravel()
+    members = coo_array((np.ones(len(groups)), (groups, targets))).tocsr().tocoo()
+    by_size = np.lexsort((-members.data, members.row))  # SciPy's argmax loops in Python
+    main_class = members.col[by_size[places_in_runs(members.row) == 0]]
     order = np.argsort(main_class, kind="stable")
     folds = np.empty(len(order), np.int64)
     folds[order] = places_in_runs(main_class[order]) % n_folds

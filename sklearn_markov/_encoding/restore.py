@@ -115,10 +115,18 @@ def cast_if_exact(values: Any, dtype: Any) -> Any:
         return values
     with suppress(TypeError, ValueError, OverflowError):
         cast = values.astype(dtype)
-        pairs = zip(*(np.asarray(a, object).flat for a in (values, cast)), strict=True)
-        if all(is_missing(new) if is_missing(old) else old == new for old, new in pairs):
+        olds, news = (np.asarray(a, object).ravel().tolist() for a in (values, cast))
+        if _are_same(olds, news):
             return cast
     return values
+
+
+def _are_same(olds: list[Any], news: list[Any]) -> bool:
+    with suppress(TypeError):  # as from comparing pd.NA
+        if olds == news:
+            return True
+    pairs = zip(olds, news, strict=True)
+    return all(is_missing(new) if is_missing(old) else old == new for old, new in pairs)
 
 
 def _in_pandas(original: Any, values: np.ndarray) -> Any:

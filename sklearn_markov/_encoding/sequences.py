@@ -115,7 +115,7 @@ class Sequences:
     @cached_property
     def ranks(self) -> np.ndarray:
         """A rank for each code that follows from its use, not its label or row order."""
-        places = self.places() % 1021.0
+        places = self.places() % 1021
         marks = (places * places + 1) * self.by_position(self.each_weight)
         sums = np.bincount(self.codes[:-1], marks, self.size)[: self.size]
         return np.append(1 + np.argsort(np.argsort(sums, kind="stable")), [0, 0])  # breaks
