@@ -39,7 +39,7 @@ def build_automaton(size: int, *shape: np.ndarray) -> Automaton:
     """Link a shape, given as its arrays from ``parent`` to ``followers``."""
     links = np.empty((2, len(shape[-1])), np.int32)
     automaton = Automaton(size, *map(frozen, shape), *links)
-    _link(automaton, np.empty(size, np.int32))
+    _link(automaton, np.full(size, -1, np.int32))
     return automaton
 
 
@@ -130,6 +130,7 @@ def _link(tree: Automaton, in_parent: np.ndarray) -> None:
             older, above = signed(tree.followers[t]), -1
             if node:
                 above = signed(in_parent[unsigned(older)])
+                above = above if above >= tree.starts[parent] else -1  # left from before
                 older = signed(tree.symbol[node])
             jump, child = target(tree, above), -1
             if tree.depth[jump] == tree.depth[node]:

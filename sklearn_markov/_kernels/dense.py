@@ -7,7 +7,7 @@ import numpy as np
 from .jit import kernel, signed, unsigned
 from .keys import Packing
 from .logs import xlogx
-from .threads import in_shares
+from .threads import in_shares, own_zeros
 
 
 class TableLayout(NamedTuple):
@@ -34,9 +34,7 @@ def count_in_table(
 
     Also returns the codes and offsets of what is left: the symbols with less history.
     """
-    table = np.zeros(layout.n_cells + 32, weights.dtype)[
-        16:-16
-    ]  # apart from other threads'
+    table = own_zeros(layout.n_cells, weights.dtype)
     left, left_offsets = np.empty(len(codes), codes.dtype), np.empty_like(offsets)
     _count((codes, offsets, weights), layout, table, left, left_offsets)
     return table, left[: left_offsets[-1] + 1], left_offsets

@@ -15,6 +15,7 @@ from typing import TypeVar
 import numpy as np
 from joblib import cpu_count
 from joblib.parallel import get_active_backend
+from numpy.typing import DTypeLike
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
@@ -73,6 +74,11 @@ def in_slices(
     n = n_threads(len(array))
     bounds = np.arange(n + 1) * len(array) // n
     return in_shares(lambda lo, hi: function(array[bounds[lo] : bounds[hi]]), bounds)
+
+
+def own_zeros(length: int, dtype: DTypeLike = np.float64) -> np.ndarray:
+    """Zeros with a margin, so that no other thread writes to their lines of the cache."""
+    return np.zeros(length + 128, dtype)[64:-64]
 
 
 def sort(keys: np.ndarray) -> None:

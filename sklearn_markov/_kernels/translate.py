@@ -6,7 +6,7 @@ import numpy as np
 
 from .codes import GAP, START
 from .jit import frozen, kernel, unsigned
-from .threads import in_shares
+from .threads import in_shares, own_zeros
 
 _HEAD = 500  # values, which on a small alphabet often show it all
 
@@ -20,7 +20,7 @@ def present_values(
         return np.arange(span)
 
     def mark(lo: int, hi: int) -> np.ndarray:
-        present = np.zeros(span + 128, bool)[64:-64]  # on its own lines of the cache
+        present = own_zeros(span, np.bool_)
         _mark_present(values, bounds[lo : hi + 1], used[lo:hi], present)
         return present
 

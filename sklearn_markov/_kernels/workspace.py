@@ -6,6 +6,7 @@ import numpy as np
 
 from .jit import kernel
 from .rows import Rows
+from .threads import own_zeros
 
 NODE = np.dtype(
     [
@@ -59,8 +60,7 @@ class Workspace(NamedTuple):
         nodes[: top + 1], progress = 0, np.zeros(1, PROGRESS)
         progress[["node", "n_nodes", "top", "shared_depth"]] = top, top + 1, top, -2
         transitions = np.empty(2 * len(nodes) + 4 * size, TRANSITION)
-        # A margin keeps the tallies of different threads off one line of the cache.
-        return cls(nodes, transitions, progress, *np.zeros((2, size + 32))[:, 16:-16])
+        return cls(nodes, transitions, progress, own_zeros(size), own_zeros(size))
 
     def below(self, node: int) -> "Workspace":
         """A workspace for the subtree of a node that has not been entered."""

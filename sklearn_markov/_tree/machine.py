@@ -10,15 +10,18 @@ from .shape import Shape
 # Closing a tree takes about as long as this many steps, for each level and for each cell.
 _STEPS_A_LEVEL, _STEPS_A_CELL = 20_000, 8
 _MOST_CELLS = 1 << 20  # larger tables miss the cache as often as the tree does
-_DEEPEST = 30  # closing can multiply the nodes by the depth
+_MOST_NODES, _DEEPEST = 1 << 15, 30  # closing can multiply the nodes by the depth
 
 
 def pays_to_tabulate(shape: Shape, lengths: np.ndarray, n_times: int) -> bool:
     """Whether tables save more time on some runs of symbols than they take to build."""
     n_cells, history = len(shape) * shape.size, int(shape.depth[-1]) + 1
     cost = _STEPS_A_LEVEL * history + _STEPS_A_CELL * n_cells
-    is_small = n_cells <= _MOST_CELLS and history <= _DEEPEST
-    return is_small and n_times * (lengths - 2 * history).clip(0).sum() >= cost
+    if n_cells > _MOST_CELLS or len(shape) > _MOST_NODES or history > _DEEPEST:
+        return False
+    return (
+        len(shape.followers) > 0 and n_times * (lengths - 2 * history).clip(0).sum() >= cost
+    )
 
 
 def tabulate(shape: Shape, scorer: Scorer) -> Machine:

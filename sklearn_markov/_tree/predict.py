@@ -36,15 +36,10 @@ class Predictor:
     @cached_property
     def unseen_score(self) -> float:
         """The score of a symbol outside the alphabet: below any other at the root."""
-        size, weights, n_seen = (
-            self.tree.size,
-            self.scorer.weights,
-            self.tree.shape.starts[1],
-        )
-        others = (weights.uniform[1, 0] / size + weights.backoff[1, 0] / size) * (
-            n_seen < size
-        )
-        root = np.append(self.scorer.probability[1, :n_seen], others)
+        size, weights = self.tree.size, self.scorer.weights
+        root = self.scorer.probability[1, : self.tree.shape.starts[1]]
+        if len(root) < size:  # the symbols that it never saw
+            root = np.append(root, (weights.uniform[1, 0] + weights.backoff[1, 0]) / size)
         return math.log(min(root[root > 0].min(), 1 / (self.tree.n_symbols + 1)) / 2)
 
     def score(self, sequences: Sequences, unseen: float | None = None) -> np.ndarray:
@@ -126,10 +121,8 @@ class Predictor:
         """Overwrite some spans of columns with draws; return where each row stopped."""
         # With an end, a span is only the most that may be drawn.
         lengths = np.diff(spans).ravel() * (end is None)
-        sums = self._cumulative
-        shortcuts = sampling.shortcuts(
-            self.scorer, sums, self._machine_for(lengths, len(rows))
-        )
+        sums, machine = self._cumulative, self._machine_for(lengths, len(rows))
+        shortcuts = sampling.shortcuts(self.scorer, sums, machine)
         return sampling.redraw(self.scorer, (sums, shortcuts), (rows, spans, seeds), end)
 
     def _score(
@@ -142,11 +135,8 @@ class Predictor:
 
     def _machine_for(self, lengths: np.ndarray, n_times: int = 1) -> Machine:
         """The tree as tables, if runs of these lengths repay building them."""
-        return (
-            self._machine
-            if pays_to_tabulate(self.tree.shape, lengths, n_times)
-            else NO_MACHINE
-        )
+        pays = pays_to_tabulate(self.tree.shape, lengths, n_times)
+        return self._machine if pays else NO_MACHINE
 
     @cached_property
     def _machine(self) -> Machine:
