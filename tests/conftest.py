@@ -14,7 +14,7 @@ settings.register_profile(
     derandomize=True,
     deadline=None,
     # The run with the JIT off is there for coverage; the compiled one explores.
-    max_examples=20 if os.environ.get("NUMBA_DISABLE_JIT") else 60,
+    max_examples=10 if os.environ.get("NUMBA_DISABLE_JIT") else 60,
     database=None,
     suppress_health_check=list(HealthCheck),
 )

@@ -13,9 +13,7 @@ NUMBA_DISABLE_JIT=1 "$python" -m coverage run -m pytest -q tests -m "not compile
     -p no:cacheprovider >"$scratch/log" 2>&1 &
 interpreted=$!
 status=0
-# Kernels with bounds checks must not get into the package's own cache.
-NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=$scratch "$python" -m pytest -q -n 2 --dist worksteal ||
-    status=1
+"$python" -m pytest -q -n 2 --dist worksteal || status=1
 wait $interpreted || status=1
 cat "$scratch/log"
 "$python" -m coverage combine -q

@@ -182,6 +182,7 @@ def test_learning_in_parts_equals_one_fit():
     assert model.alphabet_.tolist() == list("abcdexy")
 
 
+@pytest.mark.compiled
 def test_the_shortcuts_for_large_data(monkeypatch):
     X, y = planted(2, 20)
     X, y = X[:23], y[:23]
@@ -242,6 +243,7 @@ def test_cutoff_path_of_each_class():
 
 @pytest.mark.parametrize("n_classes", [1, 2, 30])
 @pytest.mark.parametrize("n", [1, 4])
+@pytest.mark.compiled
 def test_top_contexts_equal_every_class_against_every_other(n_classes, n):
     rng = np.random.default_rng(0)
     X = [

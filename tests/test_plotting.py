@@ -272,6 +272,7 @@ def test_a_branch_that_the_smaller_group_could_not_find_is_no_difference():
 
 
 @pytest.mark.parametrize("n_symbols", [5, 100, 300])
+@pytest.mark.compiled
 def test_heat_maps_name_each_state_without_overlap(n_symbols):
     model = MarkovChain().fit(np.random.default_rng(0).integers(n_symbols, size=(1, 9_000)))
     display = TransitionMatrixDisplay.from_estimator(model)
