@@ -128,6 +128,7 @@ def test_pruning_drops_only_what_counted_for_nothing(problem, depth, long_depth)
 
 
 @pytest.mark.parametrize("kind", ["near-copies", "groups"])
+@pytest.mark.compiled
 def test_twins_share_a_fold(kind):
     generator = np.random.default_rng(0)
     X, twins = generator.integers(2, 22, size=(2, 20, 60))

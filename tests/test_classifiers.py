@@ -80,6 +80,7 @@ def test_classes_with_different_symbols(make):
 
 
 @both
+@pytest.mark.compiled
 def test_empty_and_unseen_sequences_are_classed_by_the_priors(make):
     model = make().fit(["ab", "abab", "b", ""], [0, 0, 0, 1])
     assert_allclose(model.predict_proba(["", "zzz"]), [[0.75, 0.25]] * 2)
@@ -88,6 +89,7 @@ def test_empty_and_unseen_sequences_are_classed_by_the_priors(make):
 
 
 @both
+@pytest.mark.compiled
 def test_one_class_and_an_empty_class(make):
     X, y = planted(3)
     assert (make().fit(X, ["only"] * len(X)).predict_proba(NEW) == 1).all()
@@ -99,6 +101,7 @@ def test_one_class_and_an_empty_class(make):
 
 @both
 @pytest.mark.parametrize("copies", [1, 10])
+@pytest.mark.compiled
 def test_toy_patterns(make, copies):
     model = make().fit(["ab" * 20, "aabb" * 10] * copies, [0, 1] * copies)
     assert model.predict(["abab", "aabb"]).tolist() == [0, 1]
@@ -109,6 +112,7 @@ def test_toy_patterns(make, copies):
     ("class_weight", "prior"),
     [(None, [0.75, 0.25]), ("balanced", [0.5, 0.5]), ({0: 1, 1: 9}, [0.25, 0.75])],
 )
+@pytest.mark.compiled
 def test_class_weight(class_weight, prior):
     X = ["abcabd", "abcabd"]  # the labels say nothing, so only the weights decide
     model = VLMCClassifierCV(class_weight=class_weight).fit(X, [0, 1], [60, 20])
@@ -142,6 +146,7 @@ def test_criteria_add_up_over_classes(name):
         getattr(model, name)(X, y + 1)
 
 
+@pytest.mark.compiled
 def test_splitters_equal_their_lists_of_splits():
     X, y = planted()
     splitter = StratifiedKFold(3)
@@ -156,6 +161,7 @@ def test_one_split_is_enough():
     assert model.predict(NEW[:4]).tolist() == [0, 0, 1, 1]
 
 
+@pytest.mark.compiled
 def test_a_splitter_gets_the_groups():
     seen = []
 

@@ -55,6 +55,7 @@ def test_it_equals_adding_the_symbol_by_hand(X, new, model, end):
 
 
 @every_model
+@pytest.mark.compiled
 def test_sampling_stops_at_the_end_and_leaves_it_out(model):
     model = with_end(model, "end").fit(WORDS)
     drawn = model.sample(2_000, 1_000_000, random_state=0)

@@ -149,6 +149,7 @@ def test_a_chain_as_a_graph():
     assert source.count("peripheries=2") == 1
 
 
+@pytest.mark.compiled
 def test_a_large_chain_keeps_a_way_into_each_state():
     source = export_chain_graphviz(
         MarkovChain().fit(make_markov_chain(1, 20_000, n_symbols=150, random_state=0))

@@ -64,6 +64,7 @@ def test_it_equals_enumeration(model, X, x):
         np.testing.assert_allclose(row, expected, atol=1e-9)
 
 
+@pytest.mark.compiled
 def test_draws_follow_the_joint_distribution():
     X, x = np.random.default_rng(0).integers(2, size=(6, 9)), [None, 1, None, None, 0, None]
     imputer = MarkovImputer(MarkovChain(2), strategy="sample", random_state=0).fit(X)

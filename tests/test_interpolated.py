@@ -82,6 +82,7 @@ def test_weights_are_repeats_in_any_order(X, data):
 
 
 @given(naive.samples(), st.sampled_from([0, 1, 3, "auto"]), st.sampled_from([None, 9]))
+@pytest.mark.compiled
 def test_every_fit_can_be_stored(X, depth, end):
     model = InterpolatedMarkovModel(depth, end=end).fit(X * 20)
     assert pickle.loads(pickle.dumps(model)).score(X) == model.score(X)

@@ -61,6 +61,7 @@ def chance(model, history, symbol):
 
 
 @every_model
+@pytest.mark.compiled
 def test_the_usual_opening_is_predicted_scored_and_drawn(model):
     model = clone(model).fit(CASES)
     assert chance(model, "", "S") > 0.97
@@ -167,6 +168,7 @@ def test_counts_of_openings_equal_naive(X, depth, walks):
             assert openings.n_starts(source) == pytest.approx(expected[0].sum())
 
 
+@pytest.mark.compiled
 def test_an_opening_can_differ_from_a_context_with_no_children():
     generator = np.random.default_rng(0)
     X = generator.integers(8, size=(60, 400))
@@ -180,6 +182,7 @@ def test_an_opening_can_differ_from_a_context_with_no_children():
 
 
 @pytest.mark.parametrize("model", [MarkovChain(2), VLMC(2), VLMC(2, smoothing=0)], ids=repr)
+@pytest.mark.compiled
 def test_samples_follow_the_scores(model):
     model.fit(["abacabb", "acaab", "abca", "cab"] * 30)
     assert len(openings_of(model)) > 1
@@ -204,6 +207,7 @@ def assert_says_nothing_of_starts(model, X):
 @smoothed_models
 @pytest.mark.parametrize("smoothing", ["kneser-ney", 0])
 @pytest.mark.parametrize("n_blocks", [1, 4, 50])
+@pytest.mark.compiled
 def test_one_sequence_and_its_blocks_say_nothing_of_starts(model, smoothing, n_blocks):
     x = [9, *make_markov_chain(1, 999, order=2, n_symbols=3, random_state=0)[0]]
     model = clone(model).set_params(smoothing=smoothing)

@@ -11,6 +11,7 @@ from sklearn_markov.stats import order_test
 
 @pytest.mark.parametrize("marked", [5, 40, 70])
 @pytest.mark.parametrize("drawn", [30, 80])
+@pytest.mark.compiled
 def test_hypergeometric_follows_the_exact_distribution(marked, drawn):
     table = gammaln(np.arange(32) + 1.0)
     seeds = np.random.default_rng(0).integers(2**64, size=4000, dtype=np.uint64)

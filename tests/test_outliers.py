@@ -92,6 +92,7 @@ def test_each_kind_of_fault_is_found_also_in_the_training_data(is_held):
 @pytest.mark.parametrize(
     "model", [None, MarkovChain(smoothing=0), VLMC(end="$"), MarkovOrderSelector("bic")]
 )
+@pytest.mark.compiled
 def test_any_model_and_any_new_sequence(model):
     detector = MarkovOutlierDetector(model).fit(["oabc", "oac", "oabbc"] * 10 + ["oaabc"])
     new = ["oabc", "", "o?c", ["o", None, "b", "c"], "cbao"]
@@ -108,6 +109,7 @@ def test_three_sequences_are_enough(X):
     assert (MarkovOutlierDetector(MarkovChain()).fit(X).pvalues(X) >= 0.25).all()
 
 
+@pytest.mark.compiled
 def test_a_gap_is_no_fault():
     detector = MarkovOutlierDetector().fit(["o" + "r" * n + "c" for n in range(1, 6)] * 40)
     assert detector.pvalues([["o", "r", None, "c"]]) > 0.2

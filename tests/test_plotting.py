@@ -92,6 +92,7 @@ def test_tree_bars_are_the_distributions():
 
 @pytest.mark.parametrize("n_columns", [1, 2])
 @pytest.mark.parametrize("name", MODELS)
+@pytest.mark.compiled
 def test_trees_stay_legible(name, n_columns):
     model = MODELS[name]()
     first, second = (plt.subplots(n_columns, n_columns)[0].axes[0] for _ in range(2))
@@ -145,6 +146,7 @@ def test_cutoff_path():
         CutoffPathDisplay.from_estimator(MarkovChain(), X)
 
 
+@pytest.mark.compiled
 def test_the_default_criterion_is_drawn_where_it_differs_from_bic():
     sparse = make_markov_chain(1, 2_000, n_symbols=30, concentration=0.02, random_state=0)
     model = VLMC().fit(sparse)

@@ -99,6 +99,7 @@ def test_scores_equal_naive(X, new, model, smoothing):
     ids=repr,
 )
 @pytest.mark.parametrize("prefix", ["", "ca"])
+@pytest.mark.compiled
 def test_samples_follow_the_scores(model, prefix):
     model.fit(["abacabbacaacabba", "cab"])
     words = list(map("".join, itertools.product("abc", repeat=3)))
@@ -166,6 +167,7 @@ def test_no_count_crosses_a_join_or_a_gap():
 
 
 @pytest.mark.parametrize("is_real", [False, True])
+@pytest.mark.compiled
 def test_short_sequences_lose_no_transition(request, is_real):
     rows = {"1": [0.9, 0.1], "10": [0.6, 0.4], "00": [0.2, 0.8]}
     X = VLMC.from_contexts(rows).sample(1_000, 11, random_state=0)
@@ -234,6 +236,7 @@ def test_bad_parameters_are_named(model):
     ids=repr,
 )
 @given(X=naive.samples())
+@pytest.mark.compiled
 def test_the_prediction_is_the_first_most_probable_symbol(model, X):
     histories = [
         [*gap, *x[:i]] for x in X for i in range(len(x) + 1) for gap in ([], [None])

@@ -56,6 +56,7 @@ def test_shares_equal_those_of_a_high_power(n_states, seed):
 
 @pytest.mark.parametrize("n_followers", [2, 10])
 @pytest.mark.parametrize("n_absorbing", [0, 3])
+@pytest.mark.compiled
 def test_many_states_equal_the_naive_shares(n_followers, n_absorbing):
     rng = np.random.default_rng(0)
     weights = rng.random((500, 500)) * (rng.random((500, 500)) < n_followers / 500)

@@ -46,12 +46,14 @@ def measure_agreement(texts, published):
     return agreement
 
 
+@pytest.mark.compiled
 def test_agreement_with_codes_as_published(shared):
     articles = read_table(shared, "galves_texts.tsv")
     assert measure_agreement(articles["text"], articles["code"]) >= 0.982
 
 
 @halves
+@pytest.mark.compiled
 def test_agreement_with_the_doubled_code_counted_once(shared, first_row):
     articles = read_table(shared, "galves_texts.tsv")
     # One published code holds its article twice over.
@@ -62,6 +64,7 @@ def test_agreement_with_the_doubled_code_counted_once(shared, first_row):
 
 
 @halves
+@pytest.mark.compiled
 def test_stress_of_lexicon_words(shared, first_row):
     lexicon = read_table(shared, "stress_lexicon_sample.tsv")[first_row::2]
     table = pd.DataFrame(PortugueseRhythmEncoder().annotate(lexicon["word"]))

@@ -130,6 +130,7 @@ def test_case_accent_form_and_line_ends_do_not_matter(text):
         ("\u0301\u0323", 0),
     ],
 )
+@pytest.mark.compiled
 def test_long_runs(unit, symbols_per_unit):
     repeats = 50_000
     code = encode("\n" + unit * repeats)

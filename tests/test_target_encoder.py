@@ -57,6 +57,7 @@ def test_tiny_input(X):
     assert np.isfinite(MarkovTargetEncoder().fit_transform(X, np.arange(len(X)) % 2)).all()
 
 
+@pytest.mark.compiled
 def test_a_class_of_one_does_not_stand_out():
     X = np.random.default_rng(0).integers(4, size=(41, 10))
     assert not MarkovTargetEncoder(1).fit_transform(X, [0, 1] * 20 + [2])[:, 2].any()
