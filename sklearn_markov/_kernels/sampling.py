@@ -52,7 +52,7 @@ def accumulate(scorer: Scorer) -> Cumulative:
     return sums
 
 
-def shortcuts(scorer: Scorer, sums: Cumulative, machine: Machine) -> Shortcuts:
+def _shortcuts(scorer: Scorer, sums: Cumulative, machine: Machine) -> Shortcuts:
     """Join a machine to the guides, for draws that no symbol ends."""
     size, transitions = scorer.tree.size, sums.guide[machine.nodes]
     symbols = scorer.tree.followers[transitions]
@@ -64,7 +64,8 @@ def shortcuts(scorer: Scorer, sums: Cumulative, machine: Machine) -> Shortcuts:
 
 def redraw(
     scorer: Scorer,
-    tables: tuple[Cumulative, Shortcuts],
+    sums: Cumulative,
+    machine: Machine,
     work: tuple[np.ndarray, np.ndarray, np.ndarray],
     end: int | None,
 ) -> np.ndarray:
@@ -74,7 +75,8 @@ def redraw(
     span. Returns where each row's last span stopped.
     """
     stops = np.zeros(len(work[0]), np.int64)
-    _redraw(scorer, *tables, work, -1 if end is None else end, stops)
+    shortcuts = _shortcuts(scorer, sums, machine)
+    _redraw(scorer, sums, shortcuts, work, -1 if end is None else end, stops)
     return stops
 
 
@@ -178,7 +180,7 @@ def _draw(
 
 
 @inline
-def _hurry(
+def _draw_run(
     shortcuts: Shortcuts,
     random: np.uint64,
     state: int,
@@ -215,7 +217,9 @@ def _redraw(
             i, node, state = first, descend(tree, 0, codes, first - 1), signed(-1)
             while i < stop:
                 if state >= 0:  # the last symbol is left to the steps below
-                    random, state, i = _hurry(shortcuts, random, state, codes, i, stop - 1)
+                    random, state, i = _draw_run(
+                        shortcuts, random, state, codes, i, stop - 1
+                    )
                     node = signed(machine.nodes[unsigned(state)])
                 random, draw = next_uniform(random)
                 row = unsigned(0)

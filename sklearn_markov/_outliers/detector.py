@@ -225,10 +225,9 @@ class MarkovOutlierDetector(OutlierMixin, ModelBased):
             For each sequence: its ``pvalue``; the ``measures`` by name, on a scale where
             0 is typical and at most a tenth of normal sequences pass 1; the ``reason``,
             which is the most specific of the largest, or None if none passes 1 and it is
-            no outlier; the
-            ``surprise`` (minus the log-probability) of each symbol and then of the end;
-            and the ``positions`` at which that passes 1 on the same scale, worst first.
-            A position equal to the length of the sequence is its end.
+            no outlier; the ``surprise`` (minus the log-probability) of each symbol and
+            then of the end; and the ``positions`` at which that passes 1 on the same scale,
+            worst first. A position equal to the length of the sequence is its end.
         """
         sequences = self._read_new(X)
         values, surprise = self._panel().measure(sequences)

@@ -11,9 +11,8 @@ from .._utils.ranges import members_of
 from .folds import Folds
 from .measures import MEASURES, Reference, measure, surprises
 
-_STEPS_A_MIX = (
-    1_000  # comparing one sequence's mix takes as long as scoring this many symbols
-)
+# Comparing one sequence's mix takes as long as scoring this many symbols.
+_STEPS_A_MIX = 1_000
 
 
 class Panel(NamedTuple):

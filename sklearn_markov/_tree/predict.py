@@ -122,8 +122,7 @@ class Predictor:
         # With an end, a span is only the most that may be drawn.
         lengths = np.diff(spans).ravel() * (end is None)
         sums, machine = self._cumulative, self._machine_for(lengths, len(rows))
-        shortcuts = sampling.shortcuts(self.scorer, sums, machine)
-        return sampling.redraw(self.scorer, (sums, shortcuts), (rows, spans, seeds), end)
+        return sampling.redraw(self.scorer, sums, machine, (rows, spans, seeds), end)
 
     def _score(
         self, sequences: Sequences, unseen: float | None, *, by_position: bool

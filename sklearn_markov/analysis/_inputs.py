@@ -37,15 +37,13 @@ def steps_after(
 
 
 def target_mask(model: SequenceModel, targets: Any) -> np.ndarray:
-    """Which symbols are targets. It warns if only the model is sure to reach them."""
+    """Which symbols are targets. It warns if sequences lacked them, yet cannot stop."""
     is_target, tree = symbol_mask("targets", targets, model.alphabet_), model._tree
     seen, openings = tree.shape.seen_symbols, tree.shape.opening_nodes
     can_stop = model._end is not None or len(model._terminal) or tree.is_stated
     if len(openings) and not can_stop:
-        n_hits, n_starts = (
-            tree.counts[: len(seen)] @ is_target[seen],
-            tree.totals[openings[0]],
-        )
+        n_hits = tree.counts[: len(seen)] @ is_target[seen]
+        n_starts = tree.totals[openings[0]]
         if 0 < n_hits < 0.99 * n_starts:
             warn(
                 f"The targets occur {n_hits:,.0f} times in {n_starts:,.0f} sequences, but "
